@@ -1,0 +1,148 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "firmware_if/formats/contexts.hpp"
+#include "firmware_if/reason.hpp"
+
+namespace hcasim {
+
+/// What a send WQE asks for. Up to `fetch_add` these are the opcodes of both families.
+enum class Operation : uint8_t {
+  nop = 0x00,
+  send_invalidate = 0x01,
+  write = 0x08,
+  write_immediate = 0x09,
+  send = 0x0a,
+  send_immediate = 0x0b,
+  read = 0x10,
+  compare_swap = 0x11,
+  fetch_add = 0x12,
+  bind = 0xf0,
+  invalidate = 0xf1,
+};
+
+/// As verbs calls it: "rdma_write", "send_with_imm".
+std::string_view name(Operation operation);
+
+constexpr bool is_atomic(Operation op) {
+  return op == Operation::compare_swap || op == Operation::fetch_add;
+}
+constexpr bool returns_data(Operation op) { return op == Operation::read || is_atomic(op); }
+constexpr bool is_write(Operation op) {
+  return op == Operation::write || op == Operation::write_immediate;
+}
+/// Done inside the adapter, with no packet.
+constexpr bool is_local(Operation op) {
+  return op == Operation::nop || op == Operation::bind || op == Operation::invalidate;
+}
+
+/// One data segment. An inline one has its bytes in the WQE, at offset `address`.
+struct Sge {
+  uint64_t address = 0;
+  uint32_t length = 0;
+  uint32_t key = 0;
+  bool is_inline = false;
+};
+
+struct SgeList {
+  std::vector<Sge> entries;
+  uint64_t length = 0;
+  bool has_inline = false;
+};
+
+/// The operands of `bind` and `invalidate`.
+struct KeyUpdate {
+  uint32_t key = 0;
+  uint8_t new_tag = 0;
+  bool type2 = false;
+  Access access = Access::local_read;
+  /// The address that peers use for the window's first byte.
+  uint64_t start = 0;
+  /// 0 leaves the window unbound.
+  uint64_t length = 0;
+  uint32_t region_key = 0;
+  uint64_t region_address = 0;
+  uint32_t list_entries = 1;
+};
+
+struct SendWqe {
+  /// The opcode as the WQE has it; a CQE repeats it.
+  uint8_t opcode = 0;
+  Operation operation = Operation::nop;
+  bool signaled = false;
+  bool solicited = false;
+  bool fence = false;
+  /// Immediate data, or the key to invalidate at the peer.
+  uint32_t immediate = 0;
+  uint64_t remote_address = 0;
+  uint32_t remote_key = 0;
+  uint64_t swap_or_add = 0;
+  uint64_t compare = 0;
+  Srqn remote_srq{};
+  Qpn remote_qpn{};
+  uint32_t qkey = 0;
+  Path path;
+  KeyUpdate key_update;
+  SgeList data;
+};
+
+/// What a decoder must know about the queue that a WQE came from.
+struct WqeRules {
+  Service service;
+  LinkType link;
+  bool signed_wqes;
+};
+
+/// WQE sizes count in these.
+inline constexpr uint32_t kSegmentSize = 16;
+/// Where both families keep a send WQE's size.
+inline constexpr Field kWqeSegments = bits(be8(7), 0, 6);
+inline constexpr uint32_t kMaxWqeSize = 1024;
+
+/// Walks the segments of a send WQE. The ones read here are the same in both families.
+class SegmentReader {
+ public:
+  explicit SegmentReader(ConstBytes wqe) : wqe_(wqe) {}
+
+  /// The next `size` bytes, at most 64. Past the WQE's end they read as zero and `overrun` tells.
+  ConstBytes take(size_t size) {
+    offset_ += size;
+    return offset_ <= wqe_.size() ? wqe_.subspan(offset_ - size, size)
+                                  : ConstBytes(kZeros).first(size);
+  }
+  Fault overrun() const {
+    if (offset_ <= wqe_.size()) return std::nullopt;
+    return Reason{Cause::malformed_wqe, {wqe_.size(), offset_}};
+  }
+
+  /// Takes `wqe.opcode` as one of the shared operations and reads everything that is left.
+  Fault read_transfer(Service service, SendWqe& wqe);
+
+ private:
+  static constexpr std::array<uint8_t, 64> kZeros{};
+
+  Fault read_data(SgeList& list);
+
+  ConstBytes wqe_;
+  size_t offset_ = 0;
+};
+
+/// Reads the data segments of a receive WQE, up to the one that ends the list.
+void decode_receive(ConstBytes segments, SgeList& list);
+
+/// An SRQ's WQEs start with a segment that links them.
+inline constexpr Field kNextSrqWqe = be16(2);
+
+/// The doorbell records: counters in host memory that the adapter reads.
+namespace record {
+inline constexpr size_t kSize = 8;
+inline constexpr Field kReceives = be16(2);
+/// mlx5 only.
+inline constexpr Field kSends = be16(6);
+inline constexpr Field kCqConsumer = be24(1);
+}  // namespace record
+
+}  // namespace hcasim

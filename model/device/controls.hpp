@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "firmware_if/formats/contexts.hpp"
+#include "firmware_if/reason.hpp"
+#include "model/sim/callback.hpp"
+#include "model/sim/time.hpp"
+
+namespace hcasim {
+
+/// Stands in for a processor that spins on memory, which would cost an event for every look.
+struct MemoryWatch {
+  /// A CQE or an EQE has just become visible.
+  Callback<> entry_written;
+  /// A peer's RDMA write has ended. Its bytes are already in memory, as is usual in loosely timed
+  /// models; the argument is when a processor could first see them.
+  Callback<Time> write_landed;
+};
+
+/// Work that a QP has not finished, for telling why a completion does not come.
+struct PendingWork {
+  Qpn qpn;
+  /// Such as "2 sends are waiting for the peer to post a receive".
+  std::string description;
+};
+
+/// What a test bench can do to an adapter that software cannot.
+class AdapterControls {
+ public:
+  virtual ~AdapterControls() = default;
+
+  virtual void watch_memory(MemoryWatch watch) = 0;
+  virtual std::vector<PendingWork> pending_work() const = 0;
+
+  virtual void set_link(bool up) = 0;
+  /// The `nth` send WQE from now, counted from 1 on `qp` or else on all QPs, fails.
+  virtual void fail_request(std::optional<Qpn> qp, uint64_t nth, Syndrome syndrome) = 0;
+  /// The `nth` command from now with this name, as in `CommandEvent`, or with any name if it is
+  /// empty, fails. Returns false if the firmware has no such command.
+  virtual bool fail_command(std::string_view name, uint64_t nth, CommandStatus status) = 0;
+  /// The adapter reports a fatal error and does nothing more.
+  virtual void fail_fatally() = 0;
+};
+
+}  // namespace hcasim

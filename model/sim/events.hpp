@@ -1,0 +1,183 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "firmware_if/family.hpp"
+#include "model/sim/time.hpp"
+
+// The one stream of events that traces, captures, timelines and checks listen to.
+// Spans and pointers in an event are valid only during the call.
+namespace hcasim {
+
+struct Packet;
+
+/// Software posted a request. Raised by whoever calls the provider.
+struct PostEvent {
+  /// The QP, or the SRQ if `shared`.
+  uint32_t queue;
+  bool is_send;
+  bool shared;
+  uint64_t wr_id;
+  /// As verbs calls it.
+  std::string_view opcode;
+  uint64_t length;
+};
+
+/// A doorbell reached the adapter.
+struct DoorbellEvent {
+  Doorbell doorbell;
+};
+
+/// The adapter took up a send WQE, for the first time.
+struct WqeEvent {
+  Qpn qpn;
+  uint16_t index;
+  const SendWqe* wqe;
+  ConstBytes bytes;
+  bool blueflame;
+  /// When the WQE is inside the adapter and decoded.
+  Time ready;
+};
+
+enum class DmaPurpose : uint8_t { wqe, record, payload, cqe, eqe, command };
+
+/// The adapter started a transfer over PCIe.
+struct DmaEvent {
+  bool is_write;
+  DmaPurpose purpose;
+  BusAddress address;
+  uint32_t length;
+};
+
+/// A packet's first bit left an adapter, or the adapter acts on one that came in.
+struct PacketEvent {
+  bool outbound;
+  const Packet* packet;
+  /// How long it occupies the wire.
+  Time duration;
+};
+
+/// A CQE became visible in host memory.
+struct CqeEvent {
+  Cqn cqn;
+  /// The producer index, not reduced to the ring's size.
+  uint32_t index;
+  /// The whole ring entry.
+  ConstBytes entry;
+  CqeSetting setting;
+};
+
+/// An EQE became visible in host memory.
+struct EqeEvent {
+  Eqn eqn;
+  Eqe eqe;
+};
+
+/// The provider returned a completion. Raised by whoever calls the provider.
+struct PollEvent {
+  Cqn cqn;
+  Qpn qpn;
+  uint64_t wr_id;
+  /// As verbs calls them; `opcode` is empty unless the status is "success".
+  std::string_view status;
+  std::string_view opcode;
+  uint32_t byte_len;
+};
+
+struct QpStateEvent {
+  Qpn qpn;
+  QpState from;
+  QpState to;
+};
+
+/// The firmware finished a command.
+struct CommandEvent {
+  uint16_t opcode;
+  std::string_view name;
+  CommandStatus status;
+};
+
+/// Something went wrong, and why.
+struct ReasonEvent {
+  enum class Effect : uint8_t {
+    /// An error CQE follows for the WQE at `wqe_index`, in the order of these events.
+    send_completion,
+    receive_completion,
+    /// The responder answers with a NAK.
+    refusal,
+    drop,
+  };
+  Effect effect;
+  Qpn qpn;
+  uint16_t wqe_index;
+  Reason reason;
+};
+
+using EventData = std::variant<PostEvent, DoorbellEvent, WqeEvent, DmaEvent, PacketEvent, CqeEvent,
+                               EqeEvent, PollEvent, QpStateEvent, CommandEvent, ReasonEvent>;
+
+/// A host with its adapter, numbered from 0.
+using NodeId = uint32_t;
+/// The source of events from switches and cables.
+inline constexpr NodeId kFabricNode = ~NodeId{0};
+
+struct Event {
+  Time time;
+  NodeId node;
+  EventData data;
+};
+
+/// A set of kinds of event: a bit for each alternative of EventData.
+using EventKinds = uint32_t;
+inline constexpr EventKinds kAllEvents = (1U << std::variant_size_v<EventData>)-1;
+template <class... Kinds>
+inline constexpr EventKinds kEventKinds = ((1U << EventData(Kinds{}).index()) | ...);
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  /// Events come in the order of their times.
+  virtual void on_event(const Event& event) = 0;
+};
+
+class EventStream {
+ public:
+  /// The listener must outlive the simulation's last event.
+  void subscribe(Listener& listener, EventKinds kinds = kAllEvents) {
+    subscriptions_.push_back({&listener, kinds});
+    wanted_ |= kinds;
+  }
+
+  template <class Kind>
+  bool wants() const {
+    return (wanted_ & kEventKinds<Kind>) != 0;
+  }
+
+  /// With no listener this is one test of a bit: the compiler builds the event only behind it.
+  template <class Kind>
+  [[gnu::always_inline]] void emit(Time time, NodeId node, const Kind& data) const {
+    if (wants<Kind>()) [[unlikely]] {
+      publish({time, node, data});
+    }
+  }
+
+ private:
+  struct Subscription {
+    Listener* listener;
+    EventKinds kinds;
+  };
+
+  [[gnu::cold]] void publish(const Event& event) const {
+    for (const auto& [listener, kinds] : subscriptions_) {
+      if ((kinds >> event.data.index() & 1) != 0) listener->on_event(event);
+    }
+  }
+
+  std::vector<Subscription> subscriptions_;
+  EventKinds wanted_ = 0;
+};
+
+}  // namespace hcasim

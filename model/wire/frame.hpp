@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/wire/packet.hpp"
+
+namespace hcasim {
+
+inline constexpr size_t kGrhSize = 40;
+
+/// What a datagram's receiver finds at the start of its buffer: the GRH or the IPv6 header, or the
+/// IPv4 header in the last 20 bytes. The packet must have a network header.
+void encode_grh(const Packet& packet, std::span<uint8_t, kGrhSize> grh);
+
+/// Replaces `frame` with the packet's bytes: from the LRH to the VCRC on InfiniBand, from the
+/// destination MAC to the ICRC on Ethernet. A corrupt packet gets a wrong ICRC.
+void encode_frame(const Packet& packet, std::vector<uint8_t>& frame);
+
+/// The packet in a frame, marked corrupt if its ICRC is wrong; null if it is no RDMA packet.
+PacketPtr decode_frame(LinkType link, ConstBytes frame);
+
+}  // namespace hcasim

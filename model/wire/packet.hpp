@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "firmware_if/address.hpp"
+#include "firmware_if/numbers.hpp"
+#include "model/wire/opcode.hpp"
+
+namespace hcasim {
+
+/// A packet's link and network headers.
+struct Route {
+  LinkType link = LinkType::infiniband;
+  Network network = Network::none;
+  uint8_t sl = 0;
+  uint8_t traffic_class = 0;
+  uint8_t hop_limit = 0;
+  /// Priority and VLAN id.
+  std::optional<uint16_t> vlan_tag;
+  uint16_t udp_source_port = 0;
+  uint32_t flow_label = 0;
+  /// LIDs on InfiniBand, MAC addresses on Ethernet.
+  uint64_t source = 0;
+  uint64_t destination = 0;
+  /// With IPv4, the addresses are in the last four bytes.
+  Gid sgid{};
+  Gid dgid{};
+
+  bool multicast() const {
+    return link == LinkType::ethernet ? is_multicast(Mac{destination})
+                                      : destination >= kFirstMulticastLid;
+  }
+};
+
+/// The base transport header and its extensions. `traits(type)` tells which of these are sent.
+struct Transport {
+  Service service = Service::rc;
+  PacketType type = PacketType::send_only;
+  bool solicited = false;
+  bool ack_request = false;
+  uint16_t pkey = kDefaultPkey;
+  AckSyndrome ack;
+  Qpn destination{};
+  Psn psn{};
+  uint32_t msn = 0;
+  /// Immediate data, or the key to invalidate.
+  uint32_t immediate = 0;
+  uint32_t remote_key = 0;
+  uint32_t dma_length = 0;
+  uint64_t remote_address = 0;
+  /// In an atomic acknowledgement, the value that was found.
+  uint64_t swap_or_add = 0;
+  uint64_t compare = 0;
+  // Datagrams.
+  uint32_t qkey = 0;
+  Qpn source{};
+  // XRC requests.
+  Srqn srq{};
+};
+
+inline constexpr uint32_t kMaxMtu = 4096;
+
+/// A packet with its headers as values. wire/frame.hpp turns it into bytes for those who need them.
+struct Packet {
+  Route route;
+  Transport transport;
+  Bytes payload;
+  /// Damaged on the way: its ICRC does not match.
+  bool corrupt = false;
+
+  /// Bytes from the base transport header to the ICRC, inclusive.
+  uint32_t transport_bytes() const {
+    constexpr uint32_t kBaseHeader = 12;
+    constexpr uint32_t kIcrc = 4;
+    const PacketTraits& kind = traits(transport.type);
+    uint32_t bytes = kBaseHeader + kind.header_bytes + align_up(payload.size(), 4) + kIcrc;
+    if (transport.service == Service::ud) bytes += 8;
+    if (transport.service == Service::xrc && !kind.has(PacketTraits::kResponse)) bytes += 4;
+    return bytes;
+  }
+
+  /// Bytes for which it occupies a link: all headers, checksums, delimiters and gaps.
+  uint32_t wire_bytes() const {
+    // By Network; UDP counts with IP.
+    constexpr std::array<uint8_t, 4> kNetworkHeader{0, 40, 20 + 8, 40 + 8};
+    constexpr uint32_t kLrhVcrcAndDelimiters = 8 + 2 + 2;
+    constexpr uint32_t kEthernetHeaderFcsPreambleAndGap = 14 + 4 + 8 + 12;
+    const uint32_t inner = kNetworkHeader[raw(route.network)] + transport_bytes();
+    if (route.link == LinkType::infiniband) return inner + kLrhVcrcAndDelimiters;
+    return inner + kEthernetHeaderFcsPreambleAndGap + (route.vlan_tag ? 4 : 0);
+  }
+};
+
+struct RecyclePacket {
+  void operator()(Packet* packet) const;
+};
+using PacketPtr = std::unique_ptr<Packet, RecyclePacket>;
+
+/// A packet from the pool, with a blank transport header and `payload_size` bytes (at most
+/// `kMaxMtu`) to fill in.
+PacketPtr make_packet(const Route& route, size_t payload_size);
+PacketPtr clone(const Packet& packet);
+
+}  // namespace hcasim

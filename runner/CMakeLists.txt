@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+hcasim_layer(EXCLUDE ^cli/)
+target_link_libraries(hcasim_runner PUBLIC hcasim::model PkgConfig::ibverbs
+                                           nlohmann_json::nlohmann_json yaml-cpp)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(hcasim ${cli_sources})
+target_link_libraries(hcasim PRIVATE hcasim::runner CLI11::CLI11)
+target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
+# Only options are parsed here, and CLI11 takes long to optimise.
+target_compile_options(hcasim PRIVATE -O0)

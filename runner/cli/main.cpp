@@ -1,0 +1,24 @@
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include "runner/cli/commands.hpp"
+#include "runner/input_error.hpp"
+
+int main(int argc, char** argv) {
+  using namespace hcasim::runner;
+  CLI::App app("A model of mlx4 and mlx5 RDMA adapters, under the stock verbs providers", "hcasim");
+  app.set_version_flag("--version", "hcasim " HCASIM_VERSION);
+  app.require_subcommand(1);
+
+  int status = kAllHeld;
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kAllHeld : kBadInput;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "hcasim: {}\n", error.what());
+    return kBadInput;
+  }
+  return status;
+}

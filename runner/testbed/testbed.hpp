@@ -1,0 +1,103 @@
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/device/controls.hpp"
+#include "model/profile.hpp"
+#include "model/sim/events.hpp"
+#include "model/sim/scheduler.hpp"
+#include "model/wire/link.hpp"
+
+namespace hcasim {
+class Device;
+}
+
+namespace hcasim::runner {
+
+struct HostSpec {
+  std::string name;
+  /// On Ethernet, each gets addresses in the GID table, as a VLAN interface would.
+  std::vector<uint16_t> vlans;
+  /// On InfiniBand, the port has 2^lmc LIDs.
+  uint8_t lmc = 0;
+  /// No two pages are neighbours on the bus, so that every page boundary splits a transfer.
+  bool fragmented_memory = false;
+};
+
+enum class Topology : uint8_t { direct, one_switch };
+
+/// Sits in the cable between an adapter and the fabric.
+class CableTap {
+ public:
+  virtual ~CableTap() = default;
+  /// The tap is given what lies on either side, and returns what each side talks to instead.
+  struct Ends {
+    LinkEnd* adapter_side;
+    LinkEnd* fabric_side;
+  };
+  virtual Ends splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) = 0;
+};
+
+struct TestbedSpec {
+  AdapterProfile profile;
+  LinkType link = LinkType::infiniband;
+  Topology topology = Topology::one_switch;
+  /// A host's place here is its `NodeId`.
+  std::vector<HostSpec> hosts;
+  /// The taps for a host's cable, nearest the adapter first. They must outlive the testbed.
+  std::function<std::vector<CableTap*>(NodeId)> taps;
+  /// Called for each adapter before its driver starts, to put other blocks in its slots.
+  std::function<void(NodeId, Device&)> customise;
+};
+
+/// Which of a port's addresses to use on Ethernet.
+enum class RoceVersion : uint8_t { v1, v2_ipv4, v2_ipv6 };
+
+/// Hosts with adapters on a fabric, each opened by this process through the stock libibverbs.
+/// Doorbells follow by themselves from ibv_post_send and ibv_req_notify_cq. Simulated time passes
+/// only in `scheduler()` and `wait`; verbs that need firmware commands take none.
+/// SystemC elaborates once, so a process can make one testbed in its life.
+class Testbed {
+ public:
+  Testbed(TestbedSpec spec, EventStream& events);
+  ~Testbed();
+
+  const TestbedSpec& spec() const;
+  Scheduler& scheduler();
+  ibv_context* context(NodeId host);
+  AdapterControls& adapter(NodeId host);
+  PortIdentity identity(NodeId host) const;
+  /// Nothing if the port has no such address. On InfiniBand there is only index 0.
+  std::optional<uint8_t> gid_index(NodeId host, RoceVersion version,
+                                   std::optional<uint16_t> vlan) const;
+
+  /// Lets time pass until a CQE or an EQE becomes visible on any host (`stopped`), nothing more
+  /// can happen, or `limit` is reached. It does not stop for a host that has its own MemoryWatch.
+  Scheduler::Outcome wait(Time limit = kNever);
+
+  /// The adapter's number for a CQ, as events give it.
+  Cqn number_of(ibv_cq* cq);
+  Srqn number_of(ibv_srq* srq);
+  /// The ring in this process's memory, without the side effects of the direct verbs.
+  Bytes ring_of(ibv_cq* cq);
+
+  /// Forwards every doorbell that was written other than through the two calls above.
+  void collect_doorbells(NodeId host);
+  /// Writes to the UAR page of this QP, at `offset` from its start; on mlx4 the BlueFlame page
+  /// follows at 0x1000.
+  void write_doorbell(ibv_qp* qp, uint32_t offset, ConstBytes data);
+  /// The IOMMU refuses from now on the mappings that touch this memory, though it is registered.
+  void revoke_dma(NodeId host, ConstBytes memory);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace hcasim::runner
