@@ -130,6 +130,8 @@ struct QpContext {
   uint8_t log_mtu = 12;
   uint8_t log_max_message = 30;
   Qpn remote_qpn{};
+  /// Decides where the path's fields lie, so it is set before a context is unpacked.
+  LinkType link = LinkType::infiniband;
   Path path;
   /// mlx4 names the path's VLAN by its place in the port's table.
   std::optional<uint8_t> vlan_index;

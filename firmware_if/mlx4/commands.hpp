@@ -1,0 +1,124 @@
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "firmware_if/formats/contexts.hpp"
+
+namespace hcasim::mlx4 {
+
+enum class Command : uint16_t {
+  query_dev_cap = 0x03,
+  query_fw = 0x04,
+  init_hca = 0x07,
+  set_port = 0x0c,
+  sw2hw_mpt = 0x0d,
+  hw2sw_mpt = 0x0f,
+  write_mtt = 0x11,
+  map_eq = 0x12,
+  sw2hw_eq = 0x13,
+  hw2sw_eq = 0x14,
+  sw2hw_cq = 0x16,
+  hw2sw_cq = 0x17,
+  rst2init_qp = 0x19,
+  init2rtr_qp = 0x1a,
+  rtr2rts_qp = 0x1b,
+  rts2rts_qp = 0x1c,
+  sqerr2rts_qp = 0x1d,
+  to_err_qp = 0x1e,
+  rts2sqd_qp = 0x1f,
+  sqd2rts_qp = 0x20,
+  to_rst_qp = 0x21,
+  query_qp = 0x22,
+  mad_ifc = 0x24,
+  modify_cq = 0x2c,
+  init2init_qp = 0x2d,
+  nop = 0x31,
+  sw2hw_srq = 0x35,
+  hw2sw_srq = 0x36,
+  query_srq = 0x37,
+  sqd2sqd_qp = 0x38,
+  arm_srq = 0x40,
+  query_port = 0x43,
+  qp_attach = 0xf0b,
+};
+
+inline constexpr auto kTransitionCommands = std::to_array<std::pair<Transition, Command>>({
+    {Transition::reset_to_init, Command::rst2init_qp},
+    {Transition::init_to_init, Command::init2init_qp},
+    {Transition::init_to_rtr, Command::init2rtr_qp},
+    {Transition::rtr_to_rts, Command::rtr2rts_qp},
+    {Transition::rts_to_rts, Command::rts2rts_qp},
+    {Transition::sqe_to_rts, Command::sqerr2rts_qp},
+    {Transition::rts_to_sqd, Command::rts2sqd_qp},
+    {Transition::sqd_to_sqd, Command::sqd2sqd_qp},
+    {Transition::sqd_to_rts, Command::sqd2rts_qp},
+    {Transition::to_error, Command::to_err_qp},
+    {Transition::to_reset, Command::to_rst_qp},
+});
+
+inline constexpr size_t kMailboxSize = 4096;
+/// In an input modifier: SQ-drained event wanted (QP transitions), unmap (MAP_EQ), block loopback
+/// (QP_ATTACH).
+inline constexpr uint32_t kModifierFlag = 1U << 31;
+
+namespace init_hca {
+inline constexpr Field kLargeCqes = bits(be32(0x58), 30);
+}
+
+namespace write_mtt {
+inline constexpr Field kFirstEntry = be64(0);
+inline constexpr uint32_t kEntries = 16;
+inline constexpr uint32_t kEntrySize = 8;
+inline constexpr uint32_t kMaxEntries = (kMailboxSize - kEntries) / kEntrySize;
+inline constexpr uint64_t kPresent = 1;
+}  // namespace write_mtt
+
+namespace modify_cq {
+inline constexpr uint8_t kResize = 0;
+inline constexpr uint8_t kModerate = 1;
+}  // namespace modify_cq
+
+namespace modify_qp {
+inline constexpr Field kOptionalParameters = be32(0);
+inline constexpr size_t kContext = 8;
+/// The opcode modifier of a move to RESET that needs no mailbox.
+inline constexpr uint8_t kWithoutMailbox = 2;
+}  // namespace modify_qp
+
+namespace query_port {
+inline constexpr Field kLinkUp = bits(be8(0), 7);
+inline constexpr Field kEthernet = bits(be8(0), 1);
+inline constexpr Field kInfiniband = bits(be8(0), 0);
+inline constexpr Field kMac = be48(0x12);
+}  // namespace query_port
+
+/// The input modifier is the table << 8 | the port.
+namespace set_port {
+inline constexpr uint8_t kEthernet = 1;
+inline constexpr uint32_t kVlanTable = 3;
+inline constexpr uint32_t kGidTable = 5;
+inline constexpr uint32_t kVlanTableSize = 128;
+constexpr Field vlan_valid(uint32_t index) { return bits(be32(4 * index), 31); }
+constexpr Field vlan_id(uint32_t index) { return bits(be32(4 * index), 0, 12); }
+}  // namespace set_port
+
+/// MAD_IFC carries subnet management packets to the port's own agent.
+namespace mad {
+inline constexpr Field kBaseVersion = be8(0);
+inline constexpr Field kClass = be8(1);
+inline constexpr Field kClassVersion = be8(2);
+inline constexpr Field kMethod = be8(3);
+inline constexpr Field kAttribute = be16(16);
+inline constexpr uint8_t kLidRoutedClass = 0x01;
+inline constexpr uint8_t kGet = 0x01;
+inline constexpr uint8_t kGetResponse = 0x81;
+inline constexpr uint16_t kNodeInfo = 0x11;
+inline constexpr uint16_t kPortInfo = 0x15;
+inline constexpr uint32_t kData = 64;
+inline constexpr Field kNodeGuid = be64(kData + 12);
+inline constexpr Field kLid = be16(kData + 16);
+inline constexpr Field kLmc = bits(be8(kData + 34), 0, 3);
+}  // namespace mad
+
+}  // namespace hcasim::mlx4

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "firmware_if/formats/wqe.hpp"
+
+namespace hcasim::mlx4 {
+
+inline constexpr Field kWqeOwner = bits(be32(0), 31);
+
+/// An address's static rate is the `ibv_rate` plus this, or 0 for the port's rate.
+inline constexpr uint8_t kStaticRateBias = 5;
+constexpr uint8_t static_rate_code(uint8_t rate) { return rate == 0 ? 0 : rate + kStaticRateBias; }
+constexpr uint8_t static_rate_of(uint8_t code) {
+  return code < kStaticRateBias ? 0 : code - kStaticRateBias;
+}
+
+Fault decode_send(ConstBytes bytes, WqeRules rules, SendWqe& wqe);
+
+}  // namespace hcasim::mlx4

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "firmware_if/field_io.hpp"
+#include "firmware_if/formats/contexts.hpp"
+#include "firmware_if/formats/eqe.hpp"
+
+// Each layout starts at its context; commands.hpp says where that lies in a command.
+namespace hcasim::mlx5 {
+
+inline constexpr size_t kEqeSize = 64;
+inline constexpr size_t kKeyContextSize = 64;
+
+/// At the start of the initialisation segment.
+void version_layout(FieldIo& io, FirmwareVersion& version);
+void limits_layout(FieldIo& io, Limits& limits);
+void hca_vport_layout(FieldIo& io, PortIdentity& port);
+void nic_vport_layout(FieldIo& io, PortIdentity& port);
+void roce_address_layout(FieldIo& io, GidEntry& entry);
+void key_layout(FieldIo& io, KeyContext& key);
+void eq_layout(FieldIo& io, EqContext& eq);
+void cq_layout(FieldIo& io, CqContext& cq);
+/// A plain SRQ is a "receive memory pool".
+void rmp_layout(FieldIo& io, SrqContext& srq);
+void xrc_srq_layout(FieldIo& io, SrqContext& srq);
+void qp_layout(FieldIo& io, QpContext& qp);
+void eqe_layout(FieldIo& io, Eqe& eqe);
+
+}  // namespace hcasim::mlx5

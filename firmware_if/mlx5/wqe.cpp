@@ -1,0 +1,129 @@
+#include "firmware_if/mlx5/wqe.hpp"
+
+#include "firmware_if/mlx5/contexts.hpp"
+#include "firmware_if/mlx5/signature.hpp"
+
+namespace hcasim::mlx5 {
+namespace {
+
+constexpr uint8_t kUmrOpcode = 0x25;
+constexpr Field kXrcSrq = be24(1);
+
+/// An address vector has a short part and, if it says so, a long one.
+namespace address {
+constexpr Field kQkey = be32(0);
+constexpr Field kExtended = bits(be32(8), 31);
+constexpr Field kQpn = be24(9);
+constexpr Field kStaticRate = bits(be8(12), 4, 4);
+constexpr Field kSl = bits(be8(12), 0, 4);
+constexpr Field kPriority = bits(be8(12), 1, 3);
+constexpr Field kPathBits = bits(be8(13), 0, 7);
+constexpr Field kDlidOrUdpPort = be16(14);
+
+constexpr size_t kExtensionSize = 32;
+constexpr Field kDmac = be48(4);
+constexpr Field kTrafficClass = be8(10);
+constexpr Field kHopLimit = be8(11);
+constexpr Field kGlobal = bits(be32(12), 30);
+constexpr Field kGidIndex = bits(be32(12), 20, 8);
+constexpr Field kFlowLabel = bits(be32(12), 0, 20);
+constexpr size_t kDgid = 16;
+}  // namespace address
+
+/// A UMR WQE changes a key: a control segment, the new context, then a translation list.
+namespace umr {
+constexpr size_t kControlSize = 48;
+constexpr Field kInlineList = bits(be8(0), 7);
+constexpr Field kListEntries = be16(4);
+constexpr Field kMask = be64(8);
+constexpr uint64_t kMaskTag = 1U << 13;
+constexpr uint64_t kMaskQpn = 1U << 14;
+
+constexpr size_t kListAlignment = 64;
+constexpr size_t kListPointerAlignment = 2048;
+constexpr Field kEntryKey = be32(4);
+constexpr Field kEntryAddress = be64(8);
+}  // namespace umr
+
+void decode_address(SegmentReader& reader, LinkType link, SendWqe& wqe) {
+  using namespace address;
+  const bool ethernet = link == LinkType::ethernet;
+  const ConstBytes base = reader.take(kSegmentSize);
+  Path& path = wqe.path = {};
+  FieldIo io = FieldIo::reader(base);
+  io(kQkey, wqe.qkey);
+  io(kQpn, wqe.remote_qpn);
+  io(ethernet ? kPriority : kSl, path.sl);
+  io(kPathBits, path.path_bits);
+  io(kDlidOrUdpPort, ethernet ? path.udp_source_port : path.dlid);
+  path.static_rate = kStaticRates[kStaticRate.get(base)];
+  if (!kExtended.get<bool>(base)) return;
+
+  io = FieldIo::reader(reader.take(kExtensionSize));
+  io(kDmac, path.dmac);
+  io(kTrafficClass, path.traffic_class);
+  io(kHopLimit, path.hop_limit);
+  io(kGlobal, path.global);
+  io(kGidIndex, path.sgid_index);
+  io(kFlowLabel, path.flow_label);
+  io.octets(kDgid, path.dgid);
+}
+
+/// Takes the forms that bind and invalidate a window: a list, in the WQE, of one used entry.
+Fault decode_umr(SegmentReader& reader, SendWqe& wqe) {
+  const ConstBytes head = reader.take(umr::kControlSize);
+  const uint64_t mask = umr::kMask.get(head);
+  KeyContext key;
+  unpack(key_layout, reader.take(kKeyContextSize), key);
+
+  KeyUpdate& update =
+      wqe.key_update = {.key = wqe.immediate,
+                        .new_tag = (mask & umr::kMaskTag) != 0 ? key.tag : tag_of(wqe.immediate),
+                        .type2 = (mask & umr::kMaskQpn) != 0};
+  wqe.operation = key.free && update.type2 ? Operation::invalidate : Operation::bind;
+  if (key.free) return reader.overrun();
+
+  const ConstBytes entry = reader.take(kSegmentSize);
+  update.access = key.access;
+  update.start = key.start;
+  update.length = key.length;
+  update.region_key = umr::kEntryKey.get<uint32_t>(entry);
+  update.region_address = umr::kEntryAddress.get(entry);
+  update.list_entries = umr::kListEntries.get<uint32_t>(head);
+  if (!umr::kInlineList.get<bool>(head)) {
+    if (update.region_address % umr::kListPointerAlignment != 0) {
+      return Reason{Cause::key_list_misaligned, {umr::kListPointerAlignment}};
+    }
+    return Reason{Cause::unknown_opcode, {kUmrOpcode}};
+  }
+  if (update.list_entries * kSegmentSize % umr::kListAlignment != 0) {
+    return Reason{Cause::key_list_misaligned, {umr::kListAlignment}};
+  }
+  return reader.overrun();
+}
+
+}  // namespace
+
+Fault decode_send(ConstBytes bytes, WqeRules rules, SendWqe& wqe) {
+  SegmentReader reader(bytes);
+  const ConstBytes head = reader.take(kSegmentSize);
+  wqe.opcode = control::kOpcode.get<uint8_t>(head);
+  wqe.fence = control::kFence.get<bool>(head);
+  wqe.signaled = control::kSignaled.get<bool>(head);
+  wqe.solicited = control::kSolicited.get<bool>(head);
+  wqe.immediate = control::kImmediate.get<uint32_t>(head);
+
+  if (rules.signed_wqes && xor_of(bytes) != 0xff) {
+    const auto given = control::kSignature.get<uint8_t>(head);
+    return Reason{Cause::wqe_signature, {given, static_cast<uint8_t>(~(xor_of(bytes) ^ given))}};
+  }
+  if (wqe.opcode == kUmrOpcode) [[unlikely]] {
+    if (rules.service == Service::ud) return Reason{Cause::opcode_not_for_service, {wqe.opcode}};
+    return decode_umr(reader, wqe);
+  }
+  if (rules.service == Service::ud) decode_address(reader, rules.link, wqe);
+  if (rules.service == Service::xrc) wqe.remote_srq = kXrcSrq.get<Srqn>(reader.take(kSegmentSize));
+  return reader.read_transfer(rules.service, wqe);
+}
+
+}  // namespace hcasim::mlx5
