@@ -19,6 +19,7 @@ struct Route {
   /// Priority and VLAN id.
   std::optional<uint16_t> vlan_tag;
   uint16_t udp_source_port = 0;
+  uint16_t ipv4_id = 0;
   uint32_t flow_label = 0;
   /// LIDs on InfiniBand, MAC addresses on Ethernet.
   uint64_t source = 0;
@@ -57,6 +58,8 @@ struct Transport {
   Qpn source{};
   // XRC requests.
   Srqn srq{};
+  /// MigReq. Adapters set it unless a QP is armed with an alternate path.
+  bool migrated = true;
 };
 
 inline constexpr uint32_t kMaxMtu = 4096;

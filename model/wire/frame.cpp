@@ -1,0 +1,65 @@
+#include "model/wire/frame.hpp"
+
+#include <algorithm>
+
+#include "model/wire/checksums.hpp"
+#include "model/wire/headers.hpp"
+
+namespace hcasim {
+namespace {
+
+constexpr size_t kVcrcSize = 2;
+
+size_t frame_size(const Headers& headers) {
+  const bool has_vcrc = headers.route().link == LinkType::infiniband;
+  return headers.icrc_offset() + kIcrcSize + (has_vcrc ? kVcrcSize : 0);
+}
+
+uint32_t icrc(const Headers& headers, ConstBytes frame) {
+  return crc32(headers.invariant_crc(),
+               frame.first(headers.icrc_offset()).subspan(headers.bytes().size()));
+}
+
+void append_low_byte_first(std::vector<uint8_t>& frame, uint32_t value, size_t size) {
+  for (size_t i = 0; i < size; ++i) frame.push_back(value >> 8 * i);
+}
+
+}  // namespace
+
+void encode_grh(const Packet& packet, std::span<uint8_t, kGrhSize> grh) {
+  const Headers headers(packet);
+  const ConstBytes network = headers.network_header();
+  std::ranges::fill(grh, 0);
+  std::ranges::copy(network, grh.last(network.size()).begin());
+}
+
+void encode_frame(const Packet& packet, std::vector<uint8_t>& frame) {
+  const Headers headers(packet);
+  const ConstBytes start = headers.bytes();
+  frame.assign(start.begin(), start.end());
+  frame.insert(frame.end(), packet.payload.begin(), packet.payload.end());
+  frame.resize(headers.icrc_offset());
+  const uint32_t crc = icrc(headers, frame);
+  append_low_byte_first(frame, packet.corrupt ? ~crc : crc, kIcrcSize);
+  if (packet.route.link == LinkType::infiniband) {
+    append_low_byte_first(frame, vcrc(frame), kVcrcSize);
+  }
+}
+
+PacketPtr decode_frame(LinkType link, ConstBytes frame) {
+  const Headers headers(link, frame);
+  // A longer frame is in order: Ethernet pads short ones, and a capture may keep the FCS.
+  if (!headers.valid() || frame.size() < frame_size(headers) || headers.payload_size() > kMaxMtu) {
+    return nullptr;
+  }
+  PacketPtr packet = make_packet(headers.route(), headers.payload_size());
+  packet->transport = headers.transport();
+  std::ranges::copy(frame.subspan(headers.bytes().size(), headers.payload_size()),
+                    packet->payload.begin());
+  uint32_t stored = 0;
+  std::memcpy(&stored, &frame[headers.icrc_offset()], kIcrcSize);
+  packet->corrupt = le32toh(stored) != icrc(headers, frame);
+  return packet;
+}
+
+}  // namespace hcasim

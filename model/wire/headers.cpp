@@ -1,0 +1,224 @@
+#include "model/wire/headers.hpp"
+
+#include <bit>
+#include <functional>
+
+#include "firmware_if/field_io.hpp"
+#include "model/wire/checksums.hpp"
+#include "model/wire/frame.hpp"
+
+namespace hcasim {
+namespace {
+
+constexpr uint32_t kLrhSize = 8;
+constexpr uint32_t kIpv4Size = 20;
+constexpr uint32_t kUdpSize = 8;
+constexpr uint16_t kVlanEthertype = 0x8100;
+constexpr uint8_t kBthFollows = 0x1b;
+constexpr uint8_t kUdpFollows = 17;
+constexpr uint16_t kRoceV2Port = 4791;
+
+}  // namespace
+
+/// The next `size` bytes of the headers.
+class Headers::Header : public FieldIo {
+ public:
+  Header(Headers& all, size_t size)
+      : FieldIo(all.reading_ ? reader(Bytes(all.bytes_).subspan(all.size_))
+                             : writer(Bytes(all.bytes_).subspan(all.size_))),
+        all_(all),
+        variant_(Bytes(all.variant_).subspan(all.size_)) {
+    all.size_ += size;
+  }
+  ~Header() { all_.valid_ &= valid(); }
+
+  /// A frame with another value here is not for us.
+  void required(Field field, uint32_t value) {
+    uint32_t found = value;
+    (*this)(field, found);
+    all_.valid_ &= found == value;
+  }
+
+  /// The field counts the transport's bytes and `extra` others, in units of `unit`.
+  void length(Field field, uint32_t extra, uint32_t unit = 1) {
+    if (!all_.transport_bytes_) {
+      uint32_t units = 0;
+      (*this)(field, units);
+      all_.transport_bytes_ = std::max(units * unit, extra) - extra;
+    }
+    required(field, (*all_.transport_bytes_ + extra) / unit);
+  }
+
+  /// Leaves the field out of the ICRC.
+  Field variant(Field field) {
+    field.set(variant_, field.max());
+    return field;
+  }
+
+ private:
+  Headers& all_;
+  Bytes variant_;
+};
+
+Headers::Headers(const Packet& packet)
+    : reading_(false),
+      route_(packet.route),
+      transport_(packet.transport),
+      pad_(-packet.payload.size() % 4),
+      transport_bytes_(packet.transport_bytes()) {
+  walk();
+}
+
+Headers::Headers(LinkType link, ConstBytes frame) : reading_(true), route_{.link = link} {
+  std::ranges::copy(frame.first(std::min(frame.size(), kCapacity)), bytes_.begin());
+  walk();
+  valid_ &= transport_bytes_.value_or(0) % 4 == 0 &&
+            transport_at_ + transport_bytes_.value_or(0) >= size_ + pad_ + kIcrcSize;
+}
+
+uint32_t Headers::invariant_crc() const {
+  std::array<uint8_t, kCapacity> masked{};
+  std::ranges::transform(bytes_, variant_, masked.begin(), std::bit_or{});
+  const ConstBytes covered = ConstBytes(masked).first(size_);
+  if (route_.network == Network::none) return crc32(0, covered);
+  // A router replaces the whole LRH, so ones stand in for it; RoCE keeps the convention.
+  constexpr uint64_t kOnes = ~uint64_t{0};
+  constexpr auto kAnyLrh = std::bit_cast<std::array<uint8_t, kLrhSize>>(kOnes);
+  return crc32(crc32(0, kAnyLrh), covered.subspan(network_at_));
+}
+
+void Headers::walk() {
+  route_.link == LinkType::infiniband ? local_route() : ethernet();
+  network_at_ = size_;
+  if (route_.network == Network::grh) global_route(kBthFollows, 0);
+  if (route_.network == Network::ipv6) global_route(kUdpFollows, kUdpSize);
+  if (route_.network == Network::ipv4) ipv4();
+  network_size_ = size_ - network_at_;
+  if (route_.network == Network::ipv4 || route_.network == Network::ipv6) udp();
+  transport_at_ = size_;
+  base_transport();
+  extended_transport();
+}
+
+void Headers::local_route() {
+  Header lrh(*this, kLrhSize);
+  lrh.constant(lrh.variant(bits(be8(0), 4, 4)), 0);  // virtual lane
+  lrh.required(bits(be8(0), 0, 4), 0);               // version
+  lrh(bits(be8(1), 4, 4), route_.sl);
+  lrh.coded(bits(be8(1), 0, 2), route_.network, {{Network::none, 2}, {Network::grh, 3}});
+  lrh(be16(2), route_.destination);
+  lrh.length(bits(be16(4), 0, 11), kLrhSize + (route_.network == Network::grh ? kGrhSize : 0), 4);
+  lrh(be16(6), route_.source);
+}
+
+void Headers::ethernet() {
+  Header addresses(*this, 12);
+  addresses(be48(0), route_.destination);
+  addresses(be48(6), route_.source);
+  if (reading_ ? be16(size_).get(bytes_) == kVlanEthertype : route_.vlan_tag.has_value()) {
+    uint16_t tag = route_.vlan_tag.value_or(0);
+    Header vlan(*this, 4);
+    vlan.required(be16(0), kVlanEthertype);
+    vlan(be16(2), tag);
+    route_.vlan_tag = tag;
+    route_.sl = tag >> kVlanPriorityShift;
+  }
+  Header(*this, 2).coded(
+      be16(0), route_.network,
+      {{Network::grh, 0x8915}, {Network::ipv4, 0x0800}, {Network::ipv6, 0x86dd}});
+}
+
+/// A GRH is an IPv6 header.
+void Headers::global_route(uint8_t next_header, uint32_t bytes_before_transport) {
+  Header grh(*this, kGrhSize);
+  grh.required(bits(be32(0), 28, 4), 6);  // version
+  grh(grh.variant(bits(be32(0), 20, 8)), route_.traffic_class);
+  grh(grh.variant(bits(be32(0), 0, 20)), route_.flow_label);
+  grh.length(be16(4), bytes_before_transport);
+  grh.required(be8(6), next_header);
+  grh(grh.variant(be8(7)), route_.hop_limit);
+  grh.octets(8, route_.sgid);
+  grh.octets(24, route_.dgid);
+}
+
+void Headers::ipv4() {
+  Header ip(*this, kIpv4Size);
+  ip.required(be8(0), 0x45);  // version 4, no options
+  ip(ip.variant(be8(1)), route_.traffic_class);
+  ip.length(be16(2), kIpv4Size + kUdpSize);
+  ip(be16(4), route_.ipv4_id);
+  ip.constant(bits(be16(6), 14), 1);     // don't fragment
+  ip.required(bits(be16(6), 0, 14), 0);  // not a fragment
+  ip(ip.variant(be8(8)), route_.hop_limit);
+  ip.required(be8(9), kUdpFollows);
+  for (const auto& [offset, gid] : {std::pair{12, &route_.sgid}, {16, &route_.dgid}}) {
+    ip.octets(offset, Bytes(*gid).subspan(kIpv4InGid));
+    (*gid)[kIpv4InGid - 2] = (*gid)[kIpv4InGid - 1] = 0xff;
+  }
+  ip.constant(ip.variant(be16(10)), ipv4_checksum(bytes().last(kIpv4Size)));
+}
+
+void Headers::udp() {
+  Header udp(*this, kUdpSize);
+  udp(be16(0), route_.udp_source_port);
+  udp.required(be16(2), kRoceV2Port);
+  udp.length(be16(4), kUdpSize);
+  udp.constant(udp.variant(be16(6)), 0);  // no checksum
+}
+
+void Headers::base_transport() {
+  const auto code = [](Service service) {
+    return std::pair<Service, uint32_t>{service, wire_opcode(service, {}) >> 5};
+  };
+  Header bth(*this, 12);
+  bth.coded(bits(be8(0), 5, 3), transport_.service,
+            {code(Service::rc), code(Service::uc), code(Service::ud), code(Service::xrc)});
+  bth(bits(be8(0), 0, 5), transport_.type);
+  valid_ &= !traits(transport_.type).name.empty();
+  bth(bits(be8(1), 7), transport_.solicited);
+  bth(bits(be8(1), 6), transport_.migrated);
+  bth(bits(be8(1), 4, 2), pad_);
+  bth.required(bits(be8(1), 0, 4), 0);  // version
+  bth(be16(2), transport_.pkey);
+  bth.constant(bth.variant(be8(4)), 0);  // congestion marks
+  bth(be24(5), transport_.destination);
+  bth(bits(be8(8), 7), transport_.ack_request);
+  bth(be24(9), transport_.psn);
+}
+
+void Headers::extended_transport() {
+  using enum PacketTraits::Flag;
+  const PacketTraits& kind = traits(transport_.type);
+  if (transport_.service == Service::ud) {
+    Header deth(*this, 8);
+    deth(be32(0), transport_.qkey);
+    deth(be24(5), transport_.source);
+  }
+  if (transport_.service == Service::xrc && !kind.has(kResponse)) {
+    Header(*this, 4)(be24(1), transport_.srq);
+  }
+  // The RETH and the AtomicETH start alike.
+  if (kind.has(kRdmaHeader | kAtomicHeader)) {
+    Header target(*this, 12);
+    target(be64(0), transport_.remote_address);
+    target(be32(8), transport_.remote_key);
+  }
+  if (kind.has(kRdmaHeader)) Header(*this, 4)(be32(0), transport_.dma_length);
+  if (kind.has(kAtomicHeader)) {
+    Header operands(*this, 16);
+    operands(be64(0), transport_.swap_or_add);
+    operands(be64(8), transport_.compare);
+  }
+  if (kind.has(kAckHeader)) {
+    using enum AckSyndrome::Kind;
+    Header aeth(*this, 4);
+    aeth.coded(bits(be8(0), 5, 2), transport_.ack.kind,
+               {{ack, raw(ack)}, {rnr_nak, raw(rnr_nak)}, {nak, raw(nak)}});
+    aeth(bits(be8(0), 0, 5), transport_.ack.value);
+    aeth(be24(1), transport_.msn);
+  }
+  if (kind.has(kAtomicAckHeader)) Header(*this, 8)(be64(0), transport_.swap_or_add);
+  if (kind.has(kImmediate | kInvalidate)) Header(*this, 4)(be32(0), transport_.immediate);
+}
+
+}  // namespace hcasim

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+
+#include "model/wire/packet.hpp"
+
+namespace hcasim {
+
+inline constexpr size_t kIcrcSize = 4;
+
+/// All the headers of one frame, as values and as bytes. One walk over them serves both directions.
+class Headers {
+ public:
+  explicit Headers(const Packet& packet);
+  /// Reads the start of `frame`, which may hold anything.
+  Headers(LinkType link, ConstBytes frame);
+
+  /// False if they are not those of an RDMA packet, or disagree about its length.
+  bool valid() const { return valid_; }
+  const Route& route() const { return route_; }
+  const Transport& transport() const { return transport_; }
+
+  ConstBytes bytes() const { return ConstBytes(bytes_).first(size_); }
+  /// The GRH or IP header, without UDP.
+  ConstBytes network_header() const { return bytes().subspan(network_at_, network_size_); }
+  size_t payload_size() const { return icrc_offset() - pad_ - size_; }
+  size_t icrc_offset() const { return transport_at_ + transport_bytes_.value_or(0) - kIcrcSize; }
+
+  /// The CRC over these headers, with ones in each field that may change on the way.
+  uint32_t invariant_crc() const;
+
+ private:
+  /// Ethernet, VLAN, IPv6, UDP, BTH, XRCETH or DETH, and AtomicETH, with room for a word's load.
+  static constexpr size_t kCapacity = 128;
+  class Header;
+
+  void walk();
+  void local_route();
+  void ethernet();
+  void global_route(uint8_t next_header, uint32_t bytes_before_transport);
+  void ipv4();
+  void udp();
+  void base_transport();
+  void extended_transport();
+
+  bool reading_;
+  bool valid_ = true;
+  Route route_;
+  Transport transport_;
+  uint8_t pad_ = 0;
+  /// As `Packet::transport_bytes`. When reading, the first length field sets it.
+  std::optional<uint32_t> transport_bytes_;
+
+  std::array<uint8_t, kCapacity> bytes_{};
+  /// Ones where the ICRC ignores the bytes.
+  std::array<uint8_t, kCapacity> variant_{};
+  size_t size_ = 0;
+  size_t network_at_ = 0;
+  size_t network_size_ = 0;
+  size_t transport_at_ = 0;
+};
+
+}  // namespace hcasim
