@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(1);
 
   int status = kAllHeld;
+  add_decode_command(app);
 
   try {
     app.parse(argc, argv);
