@@ -1,0 +1,92 @@
+#include "runner/config/keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hcasim::runner {
+namespace {
+
+void read_key(const Key& key, const Node& node, Reading& reading, void* object) {
+  key.read(key, node, reading, static_cast<char*>(object) + key.offset);
+}
+
+void check_shape(const Table& table, const Node& node) {
+  if (!node.is(Node::Kind::map) && !node.is(Node::Kind::nothing)) {
+    const std::string_view example = table.keys.front().name;
+    node.refuse(fmt::format("expected the keys of '{}', as in {{{}: ...}}, not '{:.40}'",
+                            table.name, example, node.show()));
+  }
+  if (table.one_key && node.items.empty()) node.refuse(fmt::format("an empty {}", table.name));
+  if (table.one_key && node.items.size() > 1) {
+    const Node& second = node.items[1];
+    refuse(second.key_place,
+           fmt::format("a {} has one key, but '{}' follows '{}'; indent it further, or start the "
+                       "next {} with '- '",
+                       table.name, second.key, node.items[0].key, table.name));
+  }
+}
+
+[[noreturn]] void refuse_key(const Table& table, const Node& entry) {
+  std::vector<std::string_view> known;
+  for (const Key& key : table.keys) known.push_back(key.name);
+  refuse(entry.key_place,
+         unknown_name(table.one_key ? std::string(table.name) : fmt::format("{} key", table.name),
+                      entry.key, known));
+}
+
+}  // namespace
+
+const Key* Table::find(std::string_view key) const {
+  const auto found = std::ranges::find(keys, key, &Key::name);
+  return found == keys.end() ? nullptr : &*found;
+}
+
+void Table::read(const Node& node, Reading& reading, void* object) const {
+  const bool is_short = !shorthand.empty() && !node.is(Node::Kind::map);
+  if (is_short) {
+    read_key(*find(shorthand), node, reading, object);
+  } else {
+    check_shape(*this, node);
+    for (const Node& entry : node.items) {
+      const Key* key = find(entry.key);
+      if (key == nullptr) refuse_key(*this, entry);
+      read_key(*key, entry, reading, object);
+    }
+  }
+  for (const Key& key : keys) {
+    const bool given = is_short ? key.name == shorthand : node.find(key.name) != nullptr;
+    if (key.required && !given) node.refuse(fmt::format("'{}' is missing", key.name));
+  }
+}
+
+void Codec<std::string>::read(const Key&, const Node& node, Reading&, std::string& out) {
+  out = node.scalar("text");
+}
+
+void Codec<Ref>::read(const Key& key, const Node& node, Reading& reading, Ref& out) {
+  out = {node.scalar("a name"), node.place};
+  if (!out) node.refuse("the name is empty");
+  if (!key.type.refers_to.empty()) reading.uses.push_back({key.type.refers_to, out});
+}
+
+const std::vector<Node>& named_entries(const Node& node) {
+  if (!node.is(Node::Kind::map) && !node.is(Node::Kind::nothing)) {
+    node.refuse("expected a map from names to their keys, as in {a: {...}, b: {...}}");
+  }
+  for (const Node& entry : node.items) {
+    if (entry.key.empty()) refuse(entry.key_place, "the name is empty");
+  }
+  return node.items;
+}
+
+const Node& find_entry(const Node& map, std::string_view what, const Ref& name) {
+  if (const Node* entry = map.find(name.name)) return *entry;
+  std::vector<std::string_view> known;
+  for (const Node& entry : map.items) known.push_back(entry.key);
+  refuse(name.place, unknown_name(what, name.name, known));
+}
+
+std::string show_real(double value) { return fmt::format("{}", value); }
+
+}  // namespace hcasim::runner
