@@ -1,0 +1,49 @@
+#pragma once
+
+#include "firmware_if/formats/contexts.hpp"
+#include "firmware_if/reason.hpp"
+#include "runner/config/keys.hpp"
+
+namespace hcasim::runner {
+
+/// One item of `faults`. Each kind uses a few of the members; fault_keys.cpp says which.
+struct FaultSpec {
+  enum class Kind : uint8_t {
+    drop,
+    delay,
+    duplicate,
+    corrupt,
+    link_down,
+    link_up,
+    fail_request,
+    fail_command,
+    fatal,
+  };
+  enum class Direction : uint8_t { out, in };
+
+  Kind kind = Kind::drop;
+  Place place;
+  Ref host;
+  Ref qp;
+  /// From when the fault is injected until it starts.
+  Time after = 0;
+  std::optional<Time> lasts;
+  std::optional<uint64_t> nth;
+  std::optional<uint64_t> count;
+  std::optional<double> share;
+  Direction direction = Direction::out;
+  /// A bit for each PacketType; none stands for all.
+  uint32_t packets = 0;
+  Time by = 0;
+  Time jitter = 0;
+  Syndrome syndrome = Syndrome::none;
+  std::string command;
+  CommandStatus command_status = CommandStatus::internal_error;
+
+  bool hits_packets() const { return kind <= Kind::corrupt; }
+};
+
+/// Has a key for each kind of fault.
+const Table& fault_keys();
+
+}  // namespace hcasim::runner

@@ -1,0 +1,111 @@
+#include "runner/faults/faulty_cable.hpp"
+
+#include <utility>
+
+namespace hcasim::runner {
+
+using Direction = FaultSpec::Direction;
+
+void PacketFaults::add(const FaultSpec& spec, std::optional<NodeId> host, Time start) {
+  const bool just_one = spec.nth && !spec.share;
+  rules_.push_back({spec, host, start, spec.count.value_or(just_one ? 1 : type::kAny)});
+}
+
+bool PacketFaults::hits(Rule& rule, const Packet& packet, Time now) {
+  const FaultSpec& spec = rule.spec;
+  if (now < rule.start || now - rule.start >= spec.lasts.value_or(kNever)) return false;
+  if (spec.packets != 0 && (spec.packets >> raw(packet.transport.type) & 1) == 0) return false;
+  if (++rule.seen < spec.nth.value_or(1) || rule.hits_left == 0) return false;
+  if (spec.share && draw() >= *spec.share) return false;
+  --rule.hits_left;
+  return true;
+}
+
+PacketFaults::Fate PacketFaults::fate_of(const Packet& packet, NodeId host, Direction direction,
+                                         Time now) {
+  Fate fate;
+  for (Rule& rule : rules_) {
+    const FaultSpec& spec = rule.spec;
+    if (spec.direction != direction || rule.host.value_or(host) != host) continue;
+    if (!hits(rule, packet, now)) continue;
+    fate.dropped |= spec.kind == FaultSpec::Kind::drop;
+    fate.duplicated |= spec.kind == FaultSpec::Kind::duplicate;
+    fate.corrupted |= spec.kind == FaultSpec::Kind::corrupt;
+    fate.delay += spec.by;
+    if (spec.jitter != 0) fate.delay += static_cast<Time>(draw() * spec.jitter);
+  }
+  if (fate.dropped) {
+    const Reason reason{Cause::injected_drop, {raw(packet.transport.psn)}};
+    events_.emit(now, kFabricNode,
+                 ReasonEvent{ReasonEvent::Effect::drop, packet.transport.destination, 0, reason});
+  }
+  return fate;
+}
+
+CableTap::Ends FaultyCable::splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) {
+  return {&outbound_.emplace(*this, Direction::out, scheduler, adapter, fabric),
+          &inbound_.emplace(*this, Direction::in, scheduler, fabric, adapter)};
+}
+
+void FaultyCable::unplug() {
+  outbound_.reset();
+  inbound_.reset();
+}
+
+FaultyCable::Lane::Lane(FaultyCable& cable, Direction direction, Scheduler& scheduler,
+                        LinkEnd& from, LinkEnd& to)
+    : cable_(cable),
+      direction_(direction),
+      scheduler_(scheduler),
+      from_(from),
+      to_(to),
+      timer_(scheduler, Callback<>::to<&Lane::release_delayed>(this)) {}
+
+bool FaultyCable::Lane::offer(PacketPtr& packet, Arrival arrival) {
+  if (blocked_) {
+    owes_resume_ = true;
+    return false;
+  }
+  PacketPtr taken = std::move(packet);
+  const auto fate = cable_.faults_.fate_of(*taken, cable_.host_, direction_, scheduler_.now());
+  if (fate.dropped) return true;
+  taken->corrupt |= fate.corrupted;
+  PacketPtr copy = fate.duplicated ? clone(*taken) : nullptr;
+  send({std::move(taken), arrival}, fate.delay);
+  if (copy) send({std::move(copy), arrival}, fate.delay);
+  drain();
+  return true;
+}
+
+void FaultyCable::Lane::resume() {
+  Lane& opposite = direction_ == Direction::out ? *cable_.inbound_ : *cable_.outbound_;
+  opposite.blocked_ = false;
+  opposite.drain();
+}
+
+void FaultyCable::Lane::send(Passing passing, Time delay) {
+  if (delay == 0) return ready_.push_back(std::move(passing));
+  passing.arrival.head += delay;
+  passing.arrival.tail += delay;
+  delayed_.emplace(scheduler_.now() + delay, std::move(passing));
+  timer_.set(delayed_.begin()->first);
+}
+
+void FaultyCable::Lane::release_delayed() {
+  ready_.push_back(std::move(delayed_.begin()->second));
+  delayed_.erase(delayed_.begin());
+  if (!delayed_.empty()) timer_.set(delayed_.begin()->first);
+  drain();
+}
+
+void FaultyCable::Lane::drain() {
+  while (!blocked_ && !ready_.empty()) {
+    auto& [packet, arrival] = ready_.front();
+    const Time late = scheduler_.now() - std::min(arrival.head, scheduler_.now());
+    blocked_ = !to_.offer(packet, {arrival.head + late, arrival.tail + late});
+    if (!blocked_) ready_.pop_front();
+  }
+  if (!blocked_ && std::exchange(owes_resume_, false)) from_.resume();
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <random>
+
+#include "runner/faults/fault.hpp"
+#include "runner/testbed/testbed.hpp"
+
+namespace hcasim::runner {
+
+/// Decides what happens to each packet, for all cables.
+class PacketFaults {
+ public:
+  struct Fate {
+    bool dropped = false;
+    bool duplicated = false;
+    bool corrupted = false;
+    Time delay = 0;
+  };
+
+  PacketFaults(EventStream& events, uint64_t seed) : events_(events), random_(seed) {}
+
+  /// From `start` on, in one host's cable or in all.
+  void add(const FaultSpec& spec, std::optional<NodeId> host, Time start);
+  Fate fate_of(const Packet& packet, NodeId host, FaultSpec::Direction direction, Time now);
+
+ private:
+  struct Rule {
+    FaultSpec spec;
+    std::optional<NodeId> host;
+    Time start;
+    uint64_t hits_left;
+    uint64_t seen = 0;
+  };
+
+  bool hits(Rule& rule, const Packet& packet, Time now);
+  /// In [0, 1). The standard's distributions differ between libraries; its engines do not.
+  double draw() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
+
+  EventStream& events_;
+  std::mt19937_64 random_;
+  std::vector<Rule> rules_;
+};
+
+/// One host's cable, with its packets at the mercy of PacketFaults.
+class FaultyCable : public CableTap {
+ public:
+  FaultyCable(PacketFaults& faults, NodeId host) : faults_(faults), host_(host) {}
+
+  Ends splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) override;
+  /// Lets go of the scheduler, which ends before the tap does.
+  void unplug();
+
+ private:
+  /// Carries the packets that one side sends to the other.
+  class Lane : public LinkEnd {
+   public:
+    Lane(FaultyCable& cable, FaultSpec::Direction direction, Scheduler& scheduler, LinkEnd& from,
+         LinkEnd& to);
+
+    bool offer(PacketPtr& packet, Arrival arrival) override;
+    /// The side that sends into this lane has room again for the opposite lane's packets.
+    void resume() override;
+
+   private:
+    struct Passing {
+      PacketPtr packet;
+      Arrival arrival;
+    };
+
+    void send(Passing passing, Time delay);
+    void release_delayed();
+    void drain();
+
+    FaultyCable& cable_;
+    FaultSpec::Direction direction_;
+    Scheduler& scheduler_;
+    LinkEnd& from_;
+    LinkEnd& to_;
+    Timer timer_;
+    std::multimap<Time, Passing> delayed_;
+    std::deque<Passing> ready_;
+    /// `to_` has refused a packet; `from_` has been refused one.
+    bool blocked_ = false;
+    bool owes_resume_ = false;
+  };
+
+  PacketFaults& faults_;
+  NodeId host_;
+  std::optional<Lane> outbound_;
+  std::optional<Lane> inbound_;
+};
+
+}  // namespace hcasim::runner

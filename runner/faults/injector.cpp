@@ -1,0 +1,52 @@
+#include "runner/faults/injector.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+using Kind = FaultSpec::Kind;
+
+void strike(const FaultSpec& spec, std::optional<Qpn> qp, AdapterControls& adapter) {
+  const uint64_t nth = spec.nth.value_or(1);
+  if (spec.kind == Kind::fail_request) {
+    adapter.fail_request(qp, nth, spec.syndrome);
+  } else if (spec.kind == Kind::fail_command) {
+    if (!adapter.fail_command(fold_name(spec.command), nth, spec.command_status)) {
+      refuse(spec.place, "command: this adapter's firmware has no '" + spec.command + "'");
+    }
+  } else if (spec.kind == Kind::fatal) {
+    adapter.fail_fatally();
+  } else {
+    adapter.set_link(spec.kind == Kind::link_up);
+  }
+}
+
+}  // namespace
+
+void FaultInjector::tap_cables(TestbedSpec& spec) {
+  spec.taps = [this, others = std::move(spec.taps)](NodeId host) {
+    std::vector<CableTap*> taps = others ? others(host) : std::vector<CableTap*>();
+    taps.push_back(&cables_.emplace_back(packets_, host));
+    return taps;
+  };
+}
+
+void FaultInjector::inject(const FaultSpec& spec, Target target, Testbed& testbed) {
+  Scheduler& scheduler = testbed.scheduler();
+  if (spec.hits_packets()) return packets_.add(spec, target.host, scheduler.now() + spec.after);
+  if (!target.host) refuse(spec.place, "the fault needs a 'qp' or a 'host'");
+  AdapterControls& adapter = testbed.adapter(*target.host);
+  after(spec.after, scheduler, [&spec, &adapter, target] { strike(spec, target.qp, adapter); });
+  if (spec.lasts) after(spec.after + *spec.lasts, scheduler, [&] { adapter.set_link(true); });
+}
+
+void FaultInjector::detach() {
+  alarms_.clear();
+  for (FaultyCable& cable : cables_) cable.unplug();
+}
+
+void FaultInjector::after(Time delay, Scheduler& scheduler, std::function<void()> action) {
+  if (delay == 0) return action();
+  alarms_.emplace_back(scheduler, std::move(action)).timer.set(scheduler.now() + delay);
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+
+#include "runner/scenario/scenario.hpp"
+
+namespace hcasim::runner {
+
+inline constexpr size_t kMaxSweepPoints = 100'000;
+
+/// A key of a scenario or of its adapter's profile, by its path, with a new value.
+struct Setting {
+  std::string path;
+  Node value;
+
+  /// From "qps.a.mtu=4096".
+  static Setting parse(const std::string& assignment);
+};
+using Settings = std::vector<Setting>;
+
+/// One document of a scenario file, which gives a scenario for each point of its sweep.
+class ScenarioSource {
+ public:
+  /// One for each document. `settings` win over the file, and take their keys out of its sweep.
+  static std::vector<ScenarioSource> read(const std::filesystem::path& file,
+                                          const Settings& settings);
+
+  /// At least 1.
+  size_t points() const;
+  /// What the sweep sets there; its last key varies fastest.
+  Settings point(size_t index) const;
+  /// Checked, and with its set-up implied.
+  Scenario scenario(size_t point_index) const;
+
+ private:
+  ScenarioSource(Node document, std::string name, const Settings& settings);
+
+  Node document_;
+  std::string name_;
+  /// Each value is a list.
+  Settings axes_;
+};
+
+/// The profile that the scenario runs with on this adapter.
+AdapterProfile profile_for(const Scenario& scenario, AdapterProfile adapter);
+
+}  // namespace hcasim::runner

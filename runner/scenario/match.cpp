@@ -1,0 +1,93 @@
+#include "runner/scenario/match.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hcasim::runner {
+namespace {
+
+void read_operands(const Key& key, const Node& node, Reading& reading, std::vector<Operand>& out) {
+  if (key.type.kind == Type::Kind::choice_set) {
+    out.push_back({key.type.read_number(node)});
+  } else {
+    Codec<std::vector<Operand>>::read(key, node, reading, out);
+    if (out.empty()) node.refuse("no value can be one of an empty list");
+  }
+}
+
+void read_conditions(const Key& key, const Node& node, Reading& reading, Match& match) {
+  if (node.items.empty()) node.refuse("expected a value, or some of is, not, min, max and mask");
+  for (const Node& entry : node.items) {
+    if (entry.key == "is") {
+      read_operands(key, entry, reading, match.any_of);
+    } else if (entry.key == "not") {
+      read_operands(key, entry, reading, match.none_of);
+    } else if (entry.key == "min") {
+      match.min = key.type.read_number(entry);
+    } else if (entry.key == "max") {
+      match.max = key.type.read_number(entry);
+    } else if (entry.key == "mask") {
+      match.mask = key.type.read_number(entry);
+    } else {
+      refuse(entry.key_place,
+             unknown_name("condition", entry.key, {"is", "not", "min", "max", "mask"}));
+    }
+  }
+}
+
+std::string show_operands(const Type& type, const std::vector<Operand>& operands) {
+  std::vector<std::string> shown;
+  for (const auto& [number, name] : operands) {
+    shown.push_back(name ? name.name : type.show_number(number));
+  }
+  return fmt::format("{}", fmt::join(shown, " or "));
+}
+
+}  // namespace
+
+void Codec<Operand>::read(const Key& key, const Node& node, Reading& reading, Operand& out) {
+  const char first = node.scalar("a value")[0];
+  const bool is_number = key.type.kind != Type::Kind::name && first >= '0' && first <= '9';
+  if (key.type.refers_to.empty() || is_number) {
+    out.number = key.type.read_number(node);
+  } else {
+    Codec<Ref>::read(key, node, reading, out.name);
+  }
+}
+
+bool Match::holds(uint64_t actual, const NameTest& names) const {
+  if (mask) actual &= *mask;
+  const auto equals = [&](const Operand& operand) {
+    return operand.name ? names(operand.name, actual) : operand.number == actual;
+  };
+  return (any_of.empty() || std::ranges::any_of(any_of, equals)) &&
+         std::ranges::none_of(none_of, equals) && actual >= min.value_or(0) &&
+         actual <= max.value_or(type::kAny);
+}
+
+std::string Match::show() const {
+  const Type& type = key->type;
+  std::vector<std::string> parts;
+  if (!any_of.empty()) parts.push_back(show_operands(type, any_of));
+  if (!none_of.empty()) parts.push_back("anything but " + show_operands(type, none_of));
+  if (min) parts.push_back("at least " + type.show_number(*min));
+  if (max) parts.push_back("at most " + type.show_number(*max));
+  return fmt::format("{}{}", fmt::join(parts, " and "),
+                     mask ? " under the mask " + type.show_number(*mask) : "");
+}
+
+bool Matches::has(std::string_view key) const {
+  return std::ranges::any_of(all, [&](const Match& match) { return match.key->name == key; });
+}
+
+void Codec<Matches>::read(const Key& key, const Node& node, Reading& reading, Matches& out) {
+  Match& match = out.all.emplace_back(Match{&key, node.place});
+  if (node.is(Node::Kind::map)) {
+    read_conditions(key, node, reading, match);
+  } else {
+    read_operands(key, node, reading, match.any_of);
+  }
+}
+
+}  // namespace hcasim::runner

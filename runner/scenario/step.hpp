@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runner/config/keys.hpp"
+
+namespace hcasim::runner {
+
+class Run;
+
+/// Does a step once. It throws a Failure if an expectation does not hold.
+using Action = std::function<void()>;
+
+/// What a step must say before the testbed is built.
+struct Needs {
+  bool cable_faults = false;
+};
+
+/// One item of a scenario's `steps`. To add a kind, see runner/steps/kinds.hpp.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  virtual void declare(Needs& /*needs*/) const {}
+  /// Called once, after set-up and before the first step acts. Names are looked up and requests
+  /// built here, so that a round of `repeat` costs little more than the provider's calls.
+  virtual Action prepare(Run& run) const = 0;
+
+  Place place;
+};
+
+using StepPtr = std::shared_ptr<const Step>;
+using Steps = std::vector<StepPtr>;
+
+void declare(const Steps& steps, Needs& needs);
+/// One action that does all the steps in turn.
+Action prepare(const Steps& steps, Run& run);
+
+/// Has a key for each kind of step.
+const Table& step_keys();
+
+template <>
+struct Codec<StepPtr> {
+  static void read(const Key&, const Node& node, Reading& reading, StepPtr& out) {
+    step_keys().read(node, reading, &out);
+  }
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runner/config/choices.hpp"
+
+// The constants of libibverbs, in lower case and without their prefixes.
+namespace hcasim::runner::names {
+
+extern const Choices kQpTypes;
+extern const Choices kQpStates;
+extern const Choices kMtus;
+extern const Choices kRates;
+extern const Choices kAccess;
+extern const Choices kSendOpcodes;
+extern const Choices kWcOpcodes;
+extern const Choices kWcStatuses;
+extern const Choices kWcFlags;
+extern const Choices kAsyncEvents;
+extern const Choices kErrnos;
+extern const Choices kLinks;
+
+}  // namespace hcasim::runner::names
