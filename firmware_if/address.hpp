@@ -34,6 +34,13 @@ constexpr bool is_multicast(const Gid& gid) {
   return is_ipv4(gid) ? gid[kIpv4InGid] >> 4 == 0xe : gid[0] == 0xff;
 }
 
+/// fe80::/64 with this interface id.
+constexpr Gid link_local_gid(uint64_t interface_id) {
+  Gid gid{0xfe, 0x80};
+  for (size_t i = 0; i < 8; ++i) gid[15 - i] = interface_id >> 8 * i;
+  return gid;
+}
+
 /// A row of the port's GID table.
 struct GidEntry {
   Gid gid{};

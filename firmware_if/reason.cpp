@@ -103,6 +103,8 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
    "{qp} has a path MTU of {1}, which does not fit a packet of {0} bytes at this place in a message"},
   {write_length, "write_length", S::remote_invalid_request, Nak::invalid_request,
    "{qp} got {0} bytes for a write that had {1} left"},
+  {read_too_long, "read_too_long", S::remote_invalid_request, Nak::invalid_request,
+   "{qp} refused a read of {0} bytes; its longest message is {1}"},
   {operation_not_enabled, "operation_not_enabled", S::remote_invalid_request, Nak::invalid_request,
    "{qp} refused a request because its access flags lack {right}"},
   {misaligned_atomic, "misaligned_atomic", S::remote_invalid_request, Nak::invalid_request,

@@ -86,6 +86,7 @@ enum class Cause : uint8_t {
   opcode_out_of_sequence,
   packet_length,
   write_length,
+  read_too_long,
   operation_not_enabled,
   misaligned_atomic,
   too_many_reads,

@@ -212,6 +212,13 @@ struct PortIdentity {
   Mac mac{};
 };
 
+/// Where an adapter starts numbering its QPs and keys. Neighbours start apart, so that a program
+/// that mixes up its own number with its peer's does not work by luck.
+constexpr uint32_t first_qpn(const PortIdentity& port) { return 0x48 + 0x100 * (port.guid % 16); }
+constexpr uint32_t first_key_index(const PortIdentity& port) {
+  return 0x10 + 0x100 * (port.guid % 16);
+}
+
 struct FirmwareVersion {
   uint16_t major = 0;
   uint16_t minor = 0;

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+
+#include "model/device/arbiter.hpp"
+#include "model/device/controls.hpp"
+#include "model/device/injected_faults.hpp"
+#include "model/device/key_table.hpp"
+#include "model/device/port.hpp"
+#include "model/pcie/dma.hpp"
+#include "model/pcie/pcie_link.hpp"
+#include "model/queues/completions.hpp"
+#include "model/queues/doorbells.hpp"
+#include "model/queues/event_queues.hpp"
+#include "model/transport/queue_pair.hpp"
+
+namespace hcasim {
+
+class Firmware;
+
+/// The profile's cycle counts, as times.
+struct PipelineTiming {
+  explicit PipelineTiming(const AdapterProfile& profile);
+
+  Time wqe_interval;
+  Time packet_interval;
+  Time send_latency;
+  Time receive_latency;
+  Time completion_latency;
+};
+
+/// An adapter without its SystemC sockets. The blocks are public because they call one another.
+class Device final : public AdapterControls {
+ public:
+  Device(Scheduler& shared_scheduler, const EventStream& events, NodeId node, HostBus& host,
+         AdapterProfile adapter_profile, const PortIdentity& identity);
+  ~Device() override;
+
+  /// Both return false for an access that the BAR does not take.
+  bool write_bar(Time start, uint64_t address, ConstBytes data);
+  bool read_bar(uint64_t address, Bytes data);
+
+  void watch_memory(MemoryWatch new_watch) override { watch = new_watch; }
+  std::vector<PendingWork> pending_work() const override;
+  void set_link(bool up) override { port.set_link(up); }
+  void fail_request(std::optional<Qpn> qp, uint64_t nth, Syndrome syndrome) override;
+  bool fail_command(std::string_view name, uint64_t nth, CommandStatus status) override;
+  void fail_fatally() override;
+
+  Time now() const { return scheduler.now(); }
+  bool dead() const { return dead_; }
+  void note_entry_written();
+  /// Lets doorbells, CQEs and EQEs that are on their way arrive. PCIe keeps a command, and its
+  /// answer, behind them.
+  void settle();
+
+  const AdapterProfile profile;
+  const Family& family;
+  const PipelineTiming timing;
+  Scheduler& scheduler;
+  const Reporter reporter;
+  MemoryWatch watch;
+  InjectedFaults<Qpn, Syndrome> request_faults;
+
+  HostBus& bus;
+  Dma dma;
+  PcieLink pcie;
+  PostedWrites posted;
+
+  Port port;
+  Arbiter arbiter;
+  Stage send_engine;
+
+  KeyTable keys;
+  EventQueues eqs;
+  Completions completions;
+  ObjectTable<Srqn, SharedReceiveQueue> srqs;
+  ObjectTable<Qpn, QueuePair> qps;
+  Doorbells doorbells;
+
+ private:
+  std::unique_ptr<Firmware> firmware_;
+  bool dead_ = false;
+};
+
+}  // namespace hcasim

@@ -1,0 +1,143 @@
+#include "model/device/port.hpp"
+
+#include "model/device/device.hpp"
+
+namespace hcasim {
+
+Port::Port(Device& device, const PortIdentity& identity)
+    : addresses(identity),
+      device_(device),
+      identity_(identity),
+      rate_(device.profile.link.gbps(identity.link)),
+      cable_latency_(from_ns(device.profile.link.cable_latency_ns)),
+      buffer_size_(device.profile.pipeline.send_buffer_bytes),
+      timer_(device.scheduler, Callback<>::to<&Port::transmit>(this)),
+      inbound_(device.scheduler, Callback<PacketPtr&>::to<&Port::receive>(this)) {}
+
+void Port::set_link(bool up) {
+  if (std::exchange(up_, up) == up) return;
+  device_.eqs.raise(EventType::port_change, 1, up ? Eqe::kPortActive : Eqe::kPortDown);
+  resume();
+}
+
+uint64_t Port::send(PacketPtr packet, Time ready, std::optional<Qpn> sender) {
+  const uint32_t wire_bytes = packet->wire_bytes();
+  buffered_bytes_ += wire_bytes;
+  queued_.push({std::move(packet), ready, wire_bytes, sender});
+  if (queued_.size() == 1) plan();
+  return departed_ + queued_.size();
+}
+
+void Port::send_urgent(PacketPtr packet) {
+  const bool wire_is_free = urgent_.empty() && !refused_ && wire_free_ <= device_.now();
+  if (wire_is_free && launch(packet, packet->wire_bytes())) return;
+  urgent_.push(std::move(packet));
+  plan();
+}
+
+void Port::resume() {
+  refused_ = false;
+  plan();
+}
+
+void Port::plan() {
+  if (refused_) return;
+  if (!urgent_.empty()) {
+    timer_.set(wire_free_);
+  } else if (!queued_.empty()) {
+    timer_.set(std::max(wire_free_, queued_.front().ready));
+  }
+}
+
+void Port::transmit() {
+  const Time now = device_.now();
+  if (refused_ || wire_free_ > now) return plan();
+  if (!urgent_.empty()) {
+    if (launch(urgent_.front(), urgent_.front()->wire_bytes())) urgent_.pop();
+    return plan();
+  }
+  if (queued_.empty() || queued_.front().ready > now) return plan();
+
+  Queued& next = queued_.front();
+  const Psn psn = next.packet->transport.psn;
+  if (!launch(next.packet, next.wire_bytes)) return;
+  const std::optional<Qpn> sender = next.sender;
+  buffered_bytes_ -= next.wire_bytes;
+  ++departed_;
+  queued_.pop();
+  plan();
+  if (QueuePair* qp = sender ? device_.qps.find(*sender) : nullptr) qp->packet_left(psn);
+  device_.arbiter.serve();
+}
+
+bool Port::launch(PacketPtr& packet, uint32_t wire_bytes) {
+  const Time duration = rate_.time_for(wire_bytes);
+  const Time now = device_.now();
+  if (!up_ || device_.dead()) [[unlikely]] {
+    device_.reporter.drop(packet->transport.destination,
+                          {Cause::link_down, {raw(packet->transport.psn)}});
+    packet.reset();
+    return true;
+  }
+  // The packet is gone once the peer has it, and the peer may refuse it; who needs it gets a copy.
+  const bool multicast = packet->route.multicast();
+  PacketPtr copy = multicast || device_.reporter.wants<PacketEvent>() ? clone(*packet) : nullptr;
+  if (addresses.is_own(packet->route.destination)) {
+    enter_pipeline(std::move(packet), now + duration);
+  } else if (!peer_->offer(packet, {now + cable_latency_, now + cable_latency_ + duration})) {
+    refused_ = true;
+    return false;
+  }
+  wire_free_ = now + duration;
+  device_.reporter.emit(PacketEvent{true, copy.get(), duration});
+  if (multicast) enter_pipeline(std::move(copy), wire_free_);
+  return true;
+}
+
+bool Port::offer(PacketPtr& packet, Arrival arrival) {
+  enter_pipeline(std::move(packet), arrival.tail);
+  return true;
+}
+
+void Port::enter_pipeline(PacketPtr packet, Time complete) {
+  const Time start = receive_engine_.book(complete, device_.timing.packet_interval);
+  inbound_.add(start + device_.timing.receive_latency) = std::move(packet);
+}
+
+void Port::receive(PacketPtr& slot) {
+  const PacketPtr packet = std::move(slot);
+  const Transport& transport = packet->transport;
+  const auto drop = [&](const Reason& reason) {
+    device_.reporter.drop(transport.destination, reason);
+  };
+  if (!up_ || device_.dead()) return drop({Cause::link_down, {raw(transport.psn)}});
+  if (device_.reporter.wants<PacketEvent>()) {
+    device_.reporter.emit(PacketEvent{false, packet.get(), rate_.time_for(packet->wire_bytes())});
+  }
+  if (packet->corrupt) return drop({Cause::bad_icrc, {raw(transport.psn)}});
+  if (packet->route.multicast()) return deliver_to_group(*packet);
+  if (const Fault fault = addresses.check_destination(packet->route)) return drop(*fault);
+  deliver(transport.destination, *packet);
+}
+
+void Port::deliver(Qpn qpn, const Packet& packet) {
+  QueuePair* qp = device_.qps.find(qpn);
+  if (qp == nullptr) return device_.reporter.drop(qpn, {Cause::no_such_qp});
+  qp->receive(packet);
+}
+
+void Port::deliver_to_group(const Packet& packet) {
+  const bool own = addresses.is_own(packet.route.source);
+  const std::vector<Addresses::Member> members = addresses.members(packet.route.dgid);
+  if (members.empty() || packet.transport.destination != kMulticastQpn) {
+    if (!own)
+      device_.reporter.drop(kMulticastQpn,
+                            {Cause::no_multicast_member, {gid_ending(packet.route.dgid)}});
+    return;
+  }
+  for (const auto& [qpn, block_loopback] : members) {
+    if (!own || !block_loopback || qpn != packet.transport.source) deliver(qpn, packet);
+  }
+}
+
+}  // namespace hcasim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "firmware_if/formats/contexts.hpp"
+#include "model/device/injected_faults.hpp"
+
+namespace hcasim {
+
+class Device;
+
+/// A family's registers and its way of taking commands.
+class Firmware {
+ public:
+  explicit Firmware(Device& device) : device_(device) {}
+  virtual ~Firmware() = default;
+
+  /// Both return false for an address that has no register.
+  virtual bool write_register(uint64_t address, ConstBytes data) = 0;
+  virtual bool read_register(uint64_t address, Bytes data) = 0;
+
+  bool fail_command(std::string_view name, uint64_t nth, CommandStatus status);
+
+ protected:
+  /// One row of a family's table of commands.
+  template <class Self, class Command, class Call>
+  struct Handler {
+    Command command;
+    /// As the vendor's drivers call it, in lower case.
+    std::string_view name;
+    CommandStatus (Self::*run)(Call& call);
+  };
+
+  /// Runs a command in its place among doorbells and completions, and reports it.
+  template <class Self, class Command, class Call>
+  CommandStatus dispatch(std::span<const Handler<Self, Command, Call>> table, Command command,
+                         Call& call) {
+    const auto handler = std::ranges::find(table, command, &Handler<Self, Command, Call>::command);
+    if (handler == table.end()) return finish(raw(command), "unknown", CommandStatus::bad_opcode);
+    const std::optional<CommandStatus> refusal = begin(handler->name);
+    return finish(raw(command), handler->name,
+                  refusal ? *refusal : (static_cast<Self*>(this)->*handler->run)(call));
+  }
+
+  Device& device_;
+
+ private:
+  virtual bool has_command(std::string_view name) const = 0;
+  /// Returns the status of a command that is not to run.
+  std::optional<CommandStatus> begin(std::string_view name);
+  CommandStatus finish(uint16_t opcode, std::string_view name, CommandStatus status);
+
+  InjectedFaults<std::string, CommandStatus> faults_;
+};
+
+/// Copies between a register block and an access at `offset` into it; false if it does not fit.
+bool write_block(Bytes block, uint64_t offset, ConstBytes data);
+bool read_block(ConstBytes block, uint64_t offset, Bytes data);
+
+std::unique_ptr<Firmware> make_firmware(Device& device);
+
+namespace mlx4 {
+std::unique_ptr<Firmware> make_firmware(Device& device);
+}
+namespace mlx5 {
+std::unique_ptr<Firmware> make_firmware(Device& device);
+}
+
+}  // namespace hcasim

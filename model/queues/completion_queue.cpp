@@ -1,0 +1,104 @@
+#include "model/queues/completion_queue.hpp"
+
+#include "model/device/device.hpp"
+
+namespace hcasim {
+
+CompletionQueue::CompletionQueue(Device& device, Cqn cqn, const CqContext& context, PageMap ring)
+    : device_(device),
+      cqn_(cqn),
+      context_(context),
+      ring_(std::move(ring)),
+      record_(context.record, record::kSize),
+      moderation_timer_(device.scheduler, Callback<>::to<&CompletionQueue::send_event>(this)),
+      failure_timer_(device.scheduler, Callback<>::to<&CompletionQueue::fail_queue_pairs>(this)) {
+  mark_empty();
+}
+
+uint32_t CompletionQueue::consumer_index() {
+  std::array<uint8_t, 4> word{};
+  device_.dma.read(record_, 0, word, DmaPurpose::record);
+  return record::kCqConsumer.get<uint32_t>(word);
+}
+
+void CompletionQueue::write(uint32_t index, ConstBytes entry) {
+  const Time lands =
+      device_.pcie.write(device_.now() + device_.timing.completion_latency, entry.size());
+  PostedWrite& write = device_.posted.add(lands);
+  write.land = Callback<const PostedWrite&>::to<&CompletionQueue::land>(this);
+  write.index = index;
+  write.size = entry.size();
+  std::ranges::copy(entry, write.bytes.begin());
+  next_index_ = index + 1;
+  if (moderation_timer_.pending() && ++held_ >= context_.moderation.count) send_event();
+}
+
+void CompletionQueue::notify() {
+  const Moderation& moderation = context_.moderation;
+  if (moderation.count <= 1 || moderation.period_us == 0) return send_event();
+  held_ = 1;
+  moderation_timer_.set(device_.now() + moderation.period_us * kMicrosecond);
+}
+
+void CompletionQueue::fail(const Reason& reason, uint8_t syndrome) {
+  if (std::exchange(broken_, true)) return;
+  device_.reporter.drop({}, reason);
+  device_.eqs.raise(EventType::cq_error, raw(cqn_), syndrome);
+  // Not at once: one of those QPs is in the middle of completing a request.
+  failure_timer_.set(device_.now());
+}
+
+void CompletionQueue::replace_ring(const CqContext& context, PageMap ring) {
+  context_.log_size = context.log_size;
+  context_.cqe_size = context.cqe_size;
+  ring_ = std::move(ring);
+  mark_empty();
+}
+
+uint64_t CompletionQueue::offset_of(uint32_t index) const {
+  return uint64_t{index & ((1U << context_.log_size) - 1)} * context_.cqe_size;
+}
+
+/// Gives each entry the owner bit of the lap before the one in which it will next be written.
+void CompletionQueue::mark_empty() {
+  const std::optional<Field> owner = device_.family.cq_owner_to_prepare;
+  if (!owner) return;
+  const uint64_t entries = uint64_t{1} << context_.log_size;
+  const size_t entry_size = context_.cqe_size;
+  // A page at a time, which spares a large ring a transaction for each entry.
+  std::array<uint8_t, kPageSize> page{};
+  const uint64_t per_page = std::min(entries, page.size() / entry_size);
+  for (uint64_t first = 0; first < entries; first += per_page) {
+    for (uint64_t i = 0; i < per_page; ++i) {
+      const uint64_t next_use = next_index_ + ((first + i - next_index_) & (entries - 1));
+      const Bytes cqe =
+          Bytes(page).subspan(i * entry_size, entry_size).last(device_.family.cqe.size);
+      owner->set(cqe, (next_use & entries) == 0);
+    }
+    const ConstBytes marks = Bytes(page).first(per_page * entry_size);
+    if (!device_.dma.write(ring_, first * entry_size, marks, DmaPurpose::command)) return;
+  }
+}
+
+void CompletionQueue::land(const PostedWrite& write) {
+  const ConstBytes entry = ConstBytes(write.bytes).first(write.size);
+  if (!device_.dma.write_tail_last<1>(ring_, offset_of(write.index), entry, DmaPurpose::cqe)) {
+    return fail({Cause::cq_unwritable, {raw(cqn_)}}, Eqe::kCqAccessViolation);
+  }
+  device_.reporter.emit(
+      CqeEvent{cqn_, write.index, entry, {device_.port.identity().link, context_.timestamps}});
+  device_.note_entry_written();
+}
+
+void CompletionQueue::send_event() {
+  moderation_timer_.cancel();
+  if (EventQueue* eq = device_.eqs.find(context_.eq)) eq->post({EventType::completion, raw(cqn_)});
+}
+
+void CompletionQueue::fail_queue_pairs() {
+  for (QueuePair* qp : device_.qps.in_order()) {
+    if (qp->completes_to(cqn_)) qp->fail(EventType::qp_fatal);
+  }
+}
+
+}  // namespace hcasim

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "firmware_if/formats/contexts.hpp"
+#include "model/pcie/page_map.hpp"
+#include "model/pcie/posted_writes.hpp"
+
+namespace hcasim {
+
+class Device;
+
+/// A CQ's side towards the host: its ring, its doorbell record and its moderated events.
+class CompletionQueue {
+ public:
+  CompletionQueue(Device& device, Cqn cqn, const CqContext& context, PageMap ring);
+
+  const CqContext& context() const { return context_; }
+  bool broken() const { return broken_; }
+  uint32_t consumer_index();
+  uint32_t unpolled() { return (next_index_ - consumer_index()) & kMask24; }
+
+  void write(uint32_t index, ConstBytes entry);
+  void notify();
+  /// Raises a CQ error, and fails the QPs that complete here.
+  void fail(const Reason& reason, uint8_t syndrome);
+
+  void moderate(Moderation moderation) { context_.moderation = moderation; }
+  void replace_ring(const CqContext& context, PageMap ring);
+
+  /// QPs and SRQs that complete here.
+  uint32_t users = 0;
+
+ private:
+  uint64_t offset_of(uint32_t index) const;
+  void mark_empty();
+  void land(const PostedWrite& write);
+  void send_event();
+  void fail_queue_pairs();
+
+  Device& device_;
+  Cqn cqn_;
+  CqContext context_;
+  PageMap ring_;
+  PageMap record_;
+  uint32_t next_index_ = 0;
+  /// CQEs that the event being held back stands for.
+  uint32_t held_ = 0;
+  bool broken_ = false;
+  Timer moderation_timer_;
+  Timer failure_timer_;
+};
+
+}  // namespace hcasim

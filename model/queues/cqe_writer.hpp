@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "firmware_if/family.hpp"
+
+namespace hcasim {
+
+/// What a CQE writer needs from the rest of the adapter.
+class CqeOutputs {
+ public:
+  virtual ~CqeOutputs() = default;
+  /// From the CQ's doorbell record, 24 bits.
+  virtual uint32_t consumer_index(Cqn cqn) = 0;
+  /// Starts the DMA of a whole ring entry. `index` is the producer index.
+  virtual void write(Cqn cqn, uint32_t index, ConstBytes entry) = 0;
+  /// An armed CQ has what it was waiting for.
+  virtual void notify(Cqn cqn) = 0;
+  /// A completion found the ring full and is lost. No more will come for this CQ.
+  virtual void overrun(Cqn cqn) = 0;
+  /// The writer, which refused a completion, can take one again.
+  virtual void ready() = 0;
+};
+
+/// The `cqe_writer` slot: completions in, ring entries and events out. It owns each CQ's producer
+/// index, owner bit, overrun check and arming.
+class CqeWriter {
+ public:
+  virtual ~CqeWriter() = default;
+  virtual void open(Cqn cqn, const CqContext& context) = 0;
+  virtual void close(Cqn cqn) = 0;
+  /// Later entries go to a ring of this size. The producer index runs on.
+  virtual void resize(Cqn cqn, const CqContext& context) = 0;
+  /// Takes the completion; or returns false, and later calls `ready`.
+  virtual bool accept(Cqn cqn, const Completion& completion) = 0;
+  virtual void arm(const Doorbell& doorbell) = 0;
+  /// Finishes all that it has taken, now. Called around each firmware command.
+  virtual void drain() = 0;
+};
+
+/// The model's own writer. It takes no time and never refuses.
+std::unique_ptr<CqeWriter> make_cqe_writer(const Family& family, CqeOutputs& outputs);
+
+}  // namespace hcasim

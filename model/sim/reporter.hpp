@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/sim/events.hpp"
+#include "model/sim/scheduler.hpp"
+
+namespace hcasim {
+
+/// One module's voice in the event stream.
+class Reporter {
+ public:
+  Reporter(const Scheduler& scheduler, const EventStream& events, NodeId node)
+      : scheduler_(scheduler), events_(events), node_(node) {}
+
+  template <class Kind>
+  bool wants() const {
+    return events_.wants<Kind>();
+  }
+
+  template <class Kind>
+  [[gnu::always_inline]] void emit(const Kind& event) const {
+    if (wants<Kind>()) [[unlikely]] {
+      events_.emit(scheduler_.now(), node_, event);
+    }
+  }
+
+  void drop(Qpn qpn, const Reason& reason) const {
+    emit(ReasonEvent{ReasonEvent::Effect::drop, qpn, 0, reason});
+  }
+
+ private:
+  const Scheduler& scheduler_;
+  const EventStream& events_;
+  NodeId node_;
+};
+
+}  // namespace hcasim

@@ -1,0 +1,205 @@
+#include "model/transport/requester.hpp"
+
+#include "model/device/device.hpp"
+#include "model/transport/request_packet.hpp"
+#include "model/transport/scatter_gather.hpp"
+
+namespace hcasim {
+namespace {
+
+/// Half the PSN space: more packets in flight would make old and new PSNs look alike.
+constexpr uint64_t kMaxUnacknowledged = 1U << 23;
+/// A Q_Key with this bit, in a WQE, stands for the QP's own.
+constexpr uint32_t kControlledQkey = 1U << 31;
+
+}  // namespace
+
+Requester::Requester(Device& device, QueuePair& qp)
+    : Sender(device.arbiter),
+      device_(device),
+      qp_(qp),
+      queue_(device.family, device.dma, qp.context, qp.pages),
+      retry_timer_(device.scheduler, Callback<>::to<&Requester::on_timer>(this),
+                   Timer::Kind::timeout),
+      pause_(device.scheduler, Callback<>::to<&Requester::resume>(this)) {}
+
+void Requester::start() { first_psn_ = qp_.context.send_psn; }
+
+void Requester::ring(const Doorbell& doorbell) {
+  queue_.ring(doorbell);
+  if (qp_.flushes_sends()) return flush();
+  ask_for_turn();
+}
+
+bool Requester::take_turn() {
+  if (waiting_for_receiver_ || pause_.pending() || (!loaded_ && !load())) return false;
+  Request& request = requests_[cursor_];
+  if (request.failed || (!request.started && !may_start(request))) return false;
+
+  const bool first_time = !std::exchange(request.started, true);
+  if (first_time && returns_data(request.operation)) ++reads_outstanding_;
+  if (request.packets != 0 || first_time) {
+    if (const Fault fault =
+            request.packets != 0 ? send_packet(request) : run_locally(current_.wqe)) {
+      fail(request, *fault);
+      return false;
+    }
+  }
+  if (next_ < request.end()) return true;
+
+  ++cursor_;
+  loaded_ = false;
+  if (request.packets == 0) retire();
+  return cursor_ < requests_.size() || queue_.rung();
+}
+
+/// Makes the request at the cursor the current one.
+bool Requester::load() {
+  if (cursor_ == requests_.size()) return fetch_new();
+  Request& request = requests_[cursor_];
+  if (request.failed) return false;
+  if (const Fault fault = reload(request, current_)) {
+    fail(request, *fault);
+    return false;
+  }
+  time_wqe(false);
+  loaded_ = true;
+  return true;
+}
+
+bool Requester::fetch_new() {
+  SendQueue::Fetched fetched;
+  if (qp_.context.state != QpState::rts || device_.dead() ||
+      !queue_.fetch(current_.buffer, fetched))
+    return false;
+  time_wqe(fetched.blueflame);
+
+  const SendWqe& wqe = current_.wqe;
+  Fault fault = decode(current_);
+  if (fetched.fault) fault = fetched.fault;
+  if (!fault) {
+    device_.reporter.emit(WqeEvent{qp_.number, fetched.index, &wqe, current_.buffer.bytes(),
+                                   fetched.blueflame, wqe_ready_});
+    fault = check_lengths(wqe);
+  }
+  if (const auto syndrome = device_.request_faults.occur(qp_.number))
+    fault = {Cause::injected, {raw(*syndrome)}};
+
+  Request& request = requests_.extend();
+  request = {.first = assigned_,
+             .wqe_index = fetched.index,
+             .opcode = wqe.opcode,
+             .operation = wqe.operation,
+             .signaled = wqe.signaled};
+  if (fault) {
+    fail(request, *fault);
+    return false;
+  }
+  if (!is_local(wqe.operation)) {
+    request.length = wqe.data.length;
+    request.packets = qp_.packets_for(request.length);
+    assigned_ = request.end();
+  }
+  loaded_ = true;
+  return true;
+}
+
+void Requester::time_wqe(bool blueflame) {
+  const Time arrived =
+      blueflame ? device_.now() : device_.pcie.read(device_.now(), current_.buffer.bytes().size());
+  wqe_ready_ =
+      device_.send_engine.book(arrived, device_.timing.wqe_interval) + device_.timing.send_latency;
+}
+
+Fault Requester::decode(Loaded& loaded) const {
+  const QpContext& context = qp_.context;
+  return device_.family.decode_send(
+      loaded.buffer.bytes(), {context.service, context.link, context.signed_wqes}, loaded.wqe);
+}
+
+Fault Requester::check_lengths(const SendWqe& wqe) const {
+  if (is_local(wqe.operation)) return std::nullopt;
+  if (returns_data(wqe.operation) && wqe.data.has_inline)
+    return Reason{Cause::inline_response_buffer};
+  if (is_atomic(wqe.operation) && wqe.data.length != sizeof(uint64_t)) {
+    return Reason{Cause::atomic_length, {wqe.data.length}};
+  }
+  const QpContext& context = qp_.context;
+  const uint64_t longest =
+      context.service == Service::ud ? qp_.mtu() : uint64_t{1} << context.log_max_message;
+  if (wqe.data.length > longest) return Reason{Cause::message_too_long, {wqe.data.length, longest}};
+  return std::nullopt;
+}
+
+Fault Requester::reload(const Request& request, Loaded& loaded) {
+  if (Fault fault = queue_.read(request.wqe_index, loaded.buffer)) return fault;
+  const SendWqe& wqe = loaded.wqe;
+  if (decode(loaded) || check_lengths(wqe) || wqe.operation != request.operation ||
+      (!is_local(wqe.operation) && wqe.data.length != request.length)) {
+    return Reason{Cause::wqe_changed};
+  }
+  return std::nullopt;
+}
+
+bool Requester::may_start(const Request& request) const {
+  if (qp_.context.state != QpState::rts || request.end() - acknowledged_ > kMaxUnacknowledged)
+    return false;
+  if (current_.wqe.fence && reads_outstanding_ != 0) return false;
+  if (returns_data(request.operation))
+    return reads_outstanding_ >> qp_.context.log_max_reads_out == 0;
+  // A key changes only after the requests before it are done.
+  return request.packets != 0 || request.operation == Operation::nop || cursor_ == 0;
+}
+
+Fault Requester::run_locally(const SendWqe& wqe) {
+  if (wqe.operation == Operation::bind) return device_.keys.bind(wqe.key_update, qp_.accessor());
+  if (wqe.operation == Operation::invalidate)
+    return device_.keys.invalidate(wqe.key_update, qp_.accessor());
+  return std::nullopt;
+}
+
+Fault Requester::send_packet(const Request& request) {
+  const QpContext& context = qp_.context;
+  const SendWqe& wqe = current_.wqe;
+  const uint64_t offset = (next_ - request.first) << context.log_mtu;
+  // One packet asks for all that is left of a read, and takes the PSNs of its responses.
+  const bool asks_for_data = returns_data(wqe.operation);
+  const uint64_t after = asks_for_data ? request.end() : next_ + 1;
+  const bool last = after == request.end();
+  const size_t size = asks_for_data ? 0 : std::min<uint64_t>(qp_.mtu(), request.length - offset);
+
+  PacketPtr packet = qp_.make_packet(size);
+  Transport& header = packet->transport;
+  header.psn = psn_of(next_);
+  header.ack_request =
+      qp_.reliable() && (last || (after - request.first) % (1U << context.log_ack_interval) == 0);
+  fill_request_headers(wqe, offset, last, header);
+  if (context.service == Service::ud) {
+    if (Fault fault = device_.port.addresses.route(wqe.path, packet->route)) return fault;
+    header.destination = wqe.remote_qpn;
+    header.source = qp_.number;
+    header.qkey = (wqe.qkey & kControlledQkey) != 0 ? context.qkey : wqe.qkey;
+  }
+  if (Fault fault = gather(device_, qp_.accessor(), wqe.data, current_.buffer.bytes(), offset,
+                           packet->payload)) {
+    return fault;
+  }
+
+  Time ready = std::max(device_.now(), wqe_ready_);
+  if (size != 0 && !wqe.data.has_inline) ready = device_.pcie.read(ready, size);
+  const Path& path = context.service == Service::ud ? wqe.path : context.path;
+  if (path.static_rate != 0) pace(path, packet->wire_bytes());
+  next_ = after;
+  sent_ = std::max(sent_, after);
+  device_.port.send(std::move(packet), ready,
+                    last && !qp_.reliable() ? std::optional(qp_.number) : std::nullopt);
+  if (qp_.reliable()) restart_timer();
+  return std::nullopt;
+}
+
+void Requester::pace(const Path& path, uint32_t wire_bytes) {
+  const uint32_t mbps = static_rate_mbps(path.static_rate);
+  if (mbps != 0) pause_.set(device_.now() + Rate(mbps / 1000.0).time_for(wire_bytes));
+}
+
+}  // namespace hcasim

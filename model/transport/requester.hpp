@@ -1,0 +1,135 @@
+#pragma once
+
+#include <string>
+
+#include "model/device/arbiter.hpp"
+#include "model/queues/send_queue.hpp"
+
+namespace hcasim {
+
+class QueuePair;
+
+/// The sending half of a QP: turns WQEs into packets (requester.cpp), acknowledgements,
+/// responses and silence into progress and retries (requester_responses.cpp), and retires requests
+/// in order (requester_completions.cpp).
+///
+/// Packets are counted from 0 in 64 bits; a PSN is that count plus the first PSN.
+class Requester final : public Arbiter::Sender {
+ public:
+  Requester(Device& device, QueuePair& qp);
+
+  /// The QP has reached RTS for the first time.
+  void start();
+  /// Sends whatever the QP's state now allows.
+  void resume() { ask_for_turn(); }
+  void ring(const Doorbell& doorbell);
+  void receive(const Packet& response);
+  /// On the unreliable transports, a packet is done when it has left.
+  void packet_left(Psn psn);
+
+  /// Completes every request, taken up or just posted, as flushed.
+  void flush();
+  /// Forgets all requests, with no completions.
+  void halt();
+
+  bool has_started_requests() const { return !requests_.empty() && requests_.front().started; }
+  Psn next_psn() const { return psn_of(sent_); }
+  /// Empty if nothing is pending.
+  std::string pending_work() const;
+
+ private:
+  /// What is kept of a WQE until it completes. The rest is read from the ring again when needed.
+  struct Request {
+    uint64_t first = 0;
+    uint32_t packets = 0;
+    uint32_t length = 0;
+    uint16_t wqe_index = 0;
+    uint8_t opcode = 0;
+    Operation operation = Operation::nop;
+    bool signaled = false;
+    bool started = false;
+    bool failed = false;
+
+    uint64_t end() const { return first + packets; }
+  };
+
+  struct Loaded {
+    WqeBuffer buffer;
+    SendWqe wqe;
+  };
+
+  // Sending.
+  bool take_turn() override;
+  bool load();
+  bool fetch_new();
+  void time_wqe(bool blueflame);
+  Fault decode(Loaded& loaded) const;
+  Fault check_lengths(const SendWqe& wqe) const;
+  Fault reload(const Request& request, Loaded& loaded);
+  bool may_start(const Request& request) const;
+  Fault run_locally(const SendWqe& wqe);
+  Fault send_packet(const Request& request);
+  void pace(const Path& path, uint32_t wire_bytes);
+
+  // Responses.
+  void on_acknowledge(uint64_t packet, AckSyndrome syndrome);
+  void on_response_data(uint64_t packet, const Packet& response);
+  Fault place_response(const Request& request, uint64_t offset, ConstBytes data,
+                       Completion& completion);
+  bool acknowledge_until(uint64_t end);
+  void note_progress(uint64_t acknowledged);
+  void on_rnr_nak(uint8_t timer_code);
+  void on_timer();
+  void retry();
+  void rewind();
+  void restart_timer();
+  /// Fails the oldest request for what the peer did or did not do.
+  void blame_peer(Cause cause, uint32_t retries = 0);
+
+  // Completions.
+  void retire();
+  Completion completion_for(const Request& request) const;
+  void pop_request();
+  /// The request fails once those before it have completed.
+  void fail(Request& request, const Reason& reason);
+
+  Psn psn_of(uint64_t packet) const { return first_psn_ + static_cast<uint32_t>(packet); }
+  uint64_t packet_of(Psn psn) const { return acknowledged_ + (psn - psn_of(acknowledged_)); }
+
+  Device& device_;
+  QueuePair& qp_;
+  SendQueue queue_;
+  Fifo<Request> requests_;
+  /// The request that is being sent, or `requests_.size()` if the next is a new one.
+  size_t cursor_ = 0;
+  /// That request's WQE, if `loaded_`, and when the send engine has it.
+  Loaded current_;
+  bool loaded_ = false;
+  Time wqe_ready_ = 0;
+  /// The WQE of the oldest request, if `receiving_`, while its response comes in.
+  Loaded oldest_;
+  bool receiving_ = false;
+  /// Why the first request that is marked failed did.
+  Reason failure_{};
+
+  Psn first_psn_{};
+  /// acknowledged_ <= next_ <= sent_ <= assigned_; `next_` is behind `sent_` during a retry.
+  uint64_t acknowledged_ = 0;
+  uint64_t next_ = 0;
+  uint64_t sent_ = 0;
+  uint64_t assigned_ = 0;
+  uint32_t reads_outstanding_ = 0;
+
+  uint8_t retries_ = 0;
+  uint8_t rnr_retries_ = 0;
+  /// Has gone back and seen no progress since, so further signs of the same loss are ignored.
+  bool retrying_ = false;
+  bool waiting_for_receiver_ = false;
+  /// Packets move the deadline; the timer catches up with it only when it fires.
+  Time deadline_ = 0;
+  Timer retry_timer_;
+  /// Holds back the next packet for the sake of a static rate.
+  Timer pause_;
+};
+
+}  // namespace hcasim

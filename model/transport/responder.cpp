@@ -1,0 +1,147 @@
+#include "model/transport/responder.hpp"
+
+#include <fmt/core.h>
+
+#include "model/device/device.hpp"
+
+namespace hcasim {
+namespace {
+
+/// How software learns of an error that no receive WQE reports.
+EventType event_for(Nak nak) {
+  switch (nak) {
+    case Nak::invalid_request: return EventType::invalid_request;
+    case Nak::access: return EventType::access_error;
+    default: return EventType::qp_fatal;
+  }
+}
+
+/// Whether the responder or its receive WQE is at fault, and not just the request.
+bool is_local(Syndrome syndrome) {
+  return syndrome != Syndrome::none && syndrome != Syndrome::remote_invalid_request &&
+         syndrome != Syndrome::local_access;
+}
+
+}  // namespace
+
+void Responder::start() { expected_ = qp_.context.receive_psn; }
+
+void Responder::receive(const Packet& request) {
+  const Transport& header = request.transport;
+  if (!refusing_ && is_next(request)) {
+    if (const Fault fault = execute(request)) {
+      refuse(header.psn, *fault,
+             traits(header.type).has(PacketTraits::kSend | PacketTraits::kImmediate));
+    }
+  }
+  xrc_srq_ = nullptr;
+}
+
+bool Responder::is_next(const Packet& request) {
+  if (qp_.context.service == Service::ud) return true;
+  if (!std::exchange(established_, true) && qp_.context.state == QpState::rtr) {
+    device_.eqs.raise(EventType::communication_established, raw(qp_.number));
+  }
+  if (!qp_.reliable()) return is_next_unreliable(request);
+
+  const Transport& header = request.transport;
+  const int32_t ahead = header.psn - expected_;
+  if (ahead == 0) [[likely]] {
+    nak_sent_ = false;
+    return true;
+  }
+  if (ahead < 0) {
+    replay(header);
+    return false;
+  }
+  device_.reporter.drop(qp_.number, {Cause::psn_ahead, {raw(header.psn), raw(expected_)}});
+  if (!std::exchange(nak_sent_, true)) {
+    responses_.acknowledge(expected_, msn_, {AckSyndrome::Kind::nak, raw(Nak::sequence)});
+  }
+  return false;
+}
+
+/// UC takes any message that starts, and gives up one with a hole, whose receive it uses again.
+bool Responder::is_next_unreliable(const Packet& request) {
+  const Transport& header = request.transport;
+  const bool first = traits(header.type).has(PacketTraits::kFirst);
+  if (!first && message_ != Message::none && header.psn == expected_) return true;
+  if (!first || message_ != Message::none) {
+    device_.reporter.drop(qp_.number, {Cause::message_abandoned, {raw(header.psn)}});
+  }
+  message_ = Message::none;
+  expected_ = header.psn;
+  return first;
+}
+
+void Responder::replay(const Transport& request) {
+  if (request.type == PacketType::read_request) {
+    const bool was_asked_before =
+        request.dma_length <= 1U << qp_.context.log_max_message &&
+        (request.psn + qp_.packets_for(request.dma_length)) - expected_ <= 0;
+    if (!was_asked_before || find_xrc_srq(request) ||
+        !allows(qp_.context.remote_access, Access::remote_read))
+      return;
+    responses_.cancel_from(request.psn);
+    responses_.answer_read(request, accessor(), msn_, true);
+  } else if (traits(request.type).has(PacketTraits::kAtomicHeader)) {
+    for (size_t i = 0; i < atomics_.size(); ++i) {
+      if (atomics_[i].psn != request.psn) continue;
+      responses_.cancel_from(request.psn);
+      responses_.answer_atomic(request.psn, msn_, atomics_[i].found, 0, true);
+    }
+  } else if (request.ack_request) {
+    responses_.acknowledge(request.psn, msn_);
+  }
+}
+
+void Responder::refuse(Psn psn, const Reason& reason, bool takes_receive) {
+  const CauseInfo& cause = info(reason.cause);
+  const bool local = is_local(cause.syndrome);
+  if (!qp_.reliable() && !local) {
+    message_ = Message::none;
+    return device_.reporter.drop(qp_.number, reason);
+  }
+  // A real adapter was seen to report even a bus fault on a peer's read through a receive WQE.
+  const bool reported = (local || (takes_receive && cause.syndrome == Syndrome::local_access)) &&
+                        inbox_.open(xrc_srq_);
+  if (reported) {
+    inbox_.complete_with_error(reason);
+  } else {
+    device_.reporter.emit(ReasonEvent{ReasonEvent::Effect::refusal, qp_.number, 0, reason});
+  }
+  if (reason.cause == Cause::no_receive) {
+    nak_sent_ = true;
+    return responses_.acknowledge(psn, msn_,
+                                  {AckSyndrome::Kind::rnr_nak, qp_.context.min_rnr_timer});
+  }
+
+  const std::optional<EventType> event =
+      reported ? std::nullopt : std::optional(event_for(cause.nak));
+  if (!qp_.reliable()) return qp_.fail(event);
+  refusing_ = true;
+  responses_.refuse(psn, msn_, cause.nak, event);
+}
+
+void Responder::flush() {
+  responses_.halt();
+  inbox_.flush();
+}
+
+void Responder::halt() {
+  responses_.halt();
+  inbox_.halt();
+}
+
+std::string Responder::pending_work() {
+  if (message_ != Message::none && qp_.context.state != QpState::error) {
+    return fmt::format("a message is incomplete: {} bytes have come, and PSN {:#x} is next",
+                       received_, raw(expected_));
+  }
+  const uint32_t receives = inbox_.waiting();
+  if (receives == 0) return {};
+  return fmt::format("{} waiting for a message",
+                     receives == 1 ? "1 receive is" : fmt::format("{} receives are", receives));
+}
+
+}  // namespace hcasim

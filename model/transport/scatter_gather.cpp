@@ -1,0 +1,59 @@
+#include "model/transport/scatter_gather.hpp"
+
+#include "model/device/device.hpp"
+
+namespace hcasim {
+namespace {
+
+/// Calls `move(number, sge, offset in the SGE, piece of data)` for each SGE that `data` touches.
+template <class Span, class Move>
+Fault for_each_piece(const SgeList& list, uint64_t offset, Span data, Move move) {
+  for (uint32_t number = 0; !data.empty(); ++number) {
+    const Sge& sge = list.entries[number];
+    if (offset >= sge.length) {
+      offset -= sge.length;
+      continue;
+    }
+    const Span piece = data.first(std::min<uint64_t>(data.size(), sge.length - offset));
+    if (Fault fault = move(number, sge, offset, piece)) return fault;
+    data = data.subspan(piece.size());
+    offset = 0;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Fault gather(Device& device, Accessor who, const SgeList& list, ConstBytes wqe, uint64_t offset,
+             Bytes out) {
+  const auto read = [&](uint32_t number, const Sge& sge, uint64_t into, Bytes piece) -> Fault {
+    if (sge.is_inline) {
+      std::ranges::copy(wqe.subspan(sge.address + into, piece.size()), piece.begin());
+      return std::nullopt;
+    }
+    // The whole SGE is checked, so that none of it is sent if its end is bad.
+    MemoryRef memory;
+    const KeyAccess access{sge.key, sge.address, sge.length, Access::local_read, number};
+    if (Fault fault = device.keys.resolve(access, who, memory)) return fault;
+    if (device.dma.read(*memory.pages, memory.offset + into, piece, DmaPurpose::payload))
+      return std::nullopt;
+    return Reason{Cause::gather_bus_fault, {number, sge.key}};
+  };
+  return for_each_piece(list, offset, out, read);
+}
+
+Fault scatter(Device& device, Accessor who, const SgeList& list, uint64_t offset, ConstBytes data) {
+  const auto write = [&](uint32_t number, const Sge& sge, uint64_t into,
+                         ConstBytes piece) -> Fault {
+    // Only what is written is checked: real adapters accept a receive longer than its region.
+    MemoryRef memory;
+    const KeyAccess access{sge.key, sge.address + into, piece.size(), Access::local_write, number};
+    if (Fault fault = device.keys.resolve(access, who, memory)) return fault;
+    if (device.dma.write(*memory.pages, memory.offset, piece, DmaPurpose::payload))
+      return std::nullopt;
+    return Reason{Cause::scatter_bus_fault, {number, sge.key}};
+  };
+  return for_each_piece(list, offset, data, write);
+}
+
+}  // namespace hcasim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/device/key_table.hpp"
+
+namespace hcasim {
+
+class Device;
+
+/// Fills `out` from the message that `list` describes, starting `offset` bytes into it. The list
+/// must be that long. `wqe` holds the inline segments.
+Fault gather(Device& device, Accessor who, const SgeList& list, ConstBytes wqe, uint64_t offset,
+             Bytes out);
+
+/// The reverse, for a list without inline segments.
+Fault scatter(Device& device, Accessor who, const SgeList& list, uint64_t offset, ConstBytes data);
+
+}  // namespace hcasim
