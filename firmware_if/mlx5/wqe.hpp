@@ -9,7 +9,9 @@ inline constexpr Field kIndex = be16(1);
 inline constexpr Field kOpcode = be8(3);
 inline constexpr Field kQpn = be24(4);
 inline constexpr Field kSignature = be8(8);
-inline constexpr Field kFence = bits(be8(11), 7);
+/// The top bits of the fence mode. Modes 2 to 4 wait for earlier reads; 1 waits for local work
+/// only.
+inline constexpr Field kFence = bits(be8(11), 6, 2);
 inline constexpr Field kSignaled = bits(be8(11), 3);
 inline constexpr Field kSolicited = bits(be8(11), 1);
 /// Immediate data, or a key.
