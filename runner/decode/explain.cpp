@@ -52,7 +52,8 @@ void explain_as_text(const LoggedCqe& cqe, std::string& out) {
   const bool failed = cqe.is(CqeTraits::error);
   const Status& status = status_of(cqe);
   append(FMT_COMPILE("line {}: {} {}CQE, status {} ({}){}\n"), cqe.line(), cqe.family().name,
-         side(cqe), status.name, status.code, cqe.whole() ? "" : "; the log gives only part of it");
+         side(cqe), status.name(), status.code,
+         cqe.whole() ? "" : "; the log gives only part of it");
   if (failed) append(FMT_COMPILE("  {}.\n"), status.meaning);
   for_each_field(cqe, cqe.traits(), [&](const CqeField& field, uint64_t value) {
     append(FMT_COMPILE("    {:<17} {:<#14x} {}\n"), field.name, value, remark(cqe, field, value));
@@ -77,7 +78,7 @@ void explain_as_json(const LoggedCqe& cqe, std::string& out) {
   const Status& status = status_of(cqe);
   append(FMT_COMPILE(
              R"({{"line": {}, "family": "{}", "status": "{}", "status_code": {}, "whole": {})"),
-         cqe.line(), cqe.family().name, status.name, status.code, cqe.whole());
+         cqe.line(), cqe.family().name, status.name(), status.code, cqe.whole());
   // The structure of an error CQE has `wqe_opcode` on both sides; a responder leaves it 0.
   const CqeTraits also = cqe.is(CqeTraits::error) ? CqeTraits::requester : CqeTraits::any;
   for_each_field(cqe, cqe.traits() | also, [&](const CqeField& field, uint64_t value) {

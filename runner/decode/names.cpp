@@ -6,6 +6,7 @@
 
 #include "firmware_if/mlx4/cqe.hpp"
 #include "firmware_if/mlx5/cqe.hpp"
+#include "runner/scenario/verbs_names.hpp"
 
 namespace hcasim::runner::decode {
 namespace {
@@ -13,22 +14,22 @@ namespace {
 using S = Syndrome;
 
 // clang-format off
-constexpr Status kSuccess{S::none, IBV_WC_SUCCESS, "success", ""};
-constexpr Status kUnknown{S::none, IBV_WC_GENERAL_ERR, "general_err", "The providers do not know this syndrome"};
+constexpr Status kSuccess{S::none, IBV_WC_SUCCESS, ""};
+constexpr Status kUnknown{S::none, IBV_WC_GENERAL_ERR, "The providers do not know this syndrome"};
 constexpr auto kErrors = std::to_array<Status>({
-  {S::local_length, IBV_WC_LOC_LEN_ERR, "loc_len_err", "The message is too long for the port, or for the receive that it came to"},
-  {S::local_qp_operation, IBV_WC_LOC_QP_OP_ERR, "loc_qp_op_err", "The adapter cannot carry out the WQE as it is written"},
-  {S::local_protection, IBV_WC_LOC_PROT_ERR, "loc_prot_err", "A local buffer failed its key check, or could not be reached"},
-  {S::flushed, IBV_WC_WR_FLUSH_ERR, "wr_flush_err", "The QP was in an error state; an earlier completion or event tells why"},
-  {S::window_bind, IBV_WC_MW_BIND_ERR, "mw_bind_err", "A memory key could not be bound, registered or invalidated"},
-  {S::bad_response, IBV_WC_BAD_RESP_ERR, "bad_resp_err", "The peer's response does not fit the request"},
-  {S::local_access, IBV_WC_LOC_ACCESS_ERR, "loc_access_err", "A peer's write with immediate failed its key check here"},
-  {S::remote_invalid_request, IBV_WC_REM_INV_REQ_ERR, "rem_inv_req_err", "The peer found the request invalid"},
-  {S::remote_access, IBV_WC_REM_ACCESS_ERR, "rem_access_err", "The peer refused the access to its memory"},
-  {S::remote_operation, IBV_WC_REM_OP_ERR, "rem_op_err", "The peer failed through a fault of its own; its log tells more"},
-  {S::retries_exceeded, IBV_WC_RETRY_EXC_ERR, "retry_exc_err", "The peer did not answer, however often the request was sent"},
-  {S::rnr_retries_exceeded, IBV_WC_RNR_RETRY_EXC_ERR, "rnr_retry_exc_err", "The peer kept answering that it was not ready to receive"},
-  {S::remote_aborted, IBV_WC_REM_ABORT_ERR, "rem_abort_err", "The operation was aborted"},
+  {S::local_length, IBV_WC_LOC_LEN_ERR, "The message is too long for the port, or for the receive that it came to"},
+  {S::local_qp_operation, IBV_WC_LOC_QP_OP_ERR, "The adapter cannot carry out the WQE as it is written"},
+  {S::local_protection, IBV_WC_LOC_PROT_ERR, "A local buffer failed its key check, or could not be reached"},
+  {S::flushed, IBV_WC_WR_FLUSH_ERR, "The QP was in an error state; an earlier completion or event tells why"},
+  {S::window_bind, IBV_WC_MW_BIND_ERR, "A memory key could not be bound, registered or invalidated"},
+  {S::bad_response, IBV_WC_BAD_RESP_ERR, "The peer's response does not fit the request"},
+  {S::local_access, IBV_WC_LOC_ACCESS_ERR, "A peer's write with immediate failed its key check here"},
+  {S::remote_invalid_request, IBV_WC_REM_INV_REQ_ERR, "The peer found the request invalid"},
+  {S::remote_access, IBV_WC_REM_ACCESS_ERR, "The peer refused the access to its memory"},
+  {S::remote_operation, IBV_WC_REM_OP_ERR, "The peer failed through a fault of its own; its log tells more"},
+  {S::retries_exceeded, IBV_WC_RETRY_EXC_ERR, "The peer did not answer, however often the request was sent"},
+  {S::rnr_retries_exceeded, IBV_WC_RNR_RETRY_EXC_ERR, "The peer kept answering that it was not ready to receive"},
+  {S::remote_aborted, IBV_WC_REM_ABORT_ERR, "The operation was aborted"},
 });
 // clang-format on
 
@@ -99,6 +100,8 @@ constexpr std::array<std::string_view, 16> kMlx5Opcodes{"req",
                                                         ""};
 
 }  // namespace
+
+std::string_view Status::name() const { return names::kWcStatuses.name_of(code); }
 
 const Status* find_status(uint64_t syndrome) {
   const auto found = std::ranges::find(kErrors, static_cast<S>(syndrome), &Status::syndrome);

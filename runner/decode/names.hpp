@@ -7,11 +7,12 @@ namespace hcasim::runner::decode {
 /// What the providers make of a syndrome.
 struct Status {
   Syndrome syndrome;
-  /// The `ibv_wc_status`, and its name.
+  /// The `ibv_wc_status`.
   int code;
-  std::string_view name;
   /// What it means whatever the vendor's codes are.
   std::string_view meaning;
+
+  std::string_view name() const;
 };
 
 /// Null for a syndrome that no provider knows, and for 0.
