@@ -26,7 +26,8 @@ void Backlog::add_dump(const LoggedCqe& dump) {
 
 Backlog::Entry* Backlog::find_first_line(size_t source) {
   const auto found = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
-    return entry.awaits == Awaits::second_line && entry.source == source;
+    return entry.awaits == Awaits::second_line &&
+           (entry.source == source || entry.source == 0 || source == 0);
   });
   return found == entries_.rend() ? nullptr : &*found;
 }

@@ -19,7 +19,7 @@ class Backlog {
   struct Entry {
     LoggedCqe cqe;
     Awaits awaits;
-    /// Tells the processes of a job apart.
+    /// Tells the processes of a job apart; 0 may be any.
     size_t source = 0;
     Clock since = 0;
   };

@@ -40,6 +40,7 @@ Dumps::Dumps(Phrases& phrases, Backlog& backlog, std::function<void(size_t)> on_
 
   const auto promise = [this](const Match& match) {
     named_family_ = &mlx5::family();
+    if (label_ != Label::cqe) label_ = Label::none;
     if (promised_.size() < kMostWaiting) promised_.push_back({match.first_line, backlog_.now()});
   };
   phrases.add("got completion with error", promise);
@@ -59,13 +60,15 @@ void Dumps::note_family(std::string_view word) {
 
 Dumps::Label Dumps::label_of(const Row& row) {
   if (label_ == Label::wqe_on_this_line) return Label::wqe;
-  const bool adjacent = backlog_.now() - labelled_at_ <= 1;
+  const Clock distance = backlog_.now() - labelled_at_;
   if (label_ == Label::wqe && row.offset) {
-    if (next_wqe_offset_ ? row.offset != next_wqe_offset_ : !adjacent) return label_ = Label::none;
+    // The line that announces it is long, and may have been wrapped.
+    if (next_wqe_offset_ ? row.offset != next_wqe_offset_ : distance > 2)
+      return label_ = Label::none;
     next_wqe_offset_ = *row.offset + kRowSize;
     return Label::wqe;
   }
-  return adjacent ? label_ : Label::none;
+  return distance <= 1 ? label_ : Label::none;
 }
 
 void Dumps::on_row(const Row& row) {

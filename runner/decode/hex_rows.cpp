@@ -19,14 +19,18 @@ bool joins(char mark, char beyond) {
          std::isalnum(static_cast<uint8_t>(beyond)) != 0;
 }
 
-/// Whether a word is bytes of a dump, and not an offset, a process id or part of a date or time.
+/// Whether a word is bytes of a dump, and not an offset or the start of a date or time.
 bool is_group(const Line& line, const Word& word) {
   if (!word.hex || !is_group_size(word.digits().size())) return false;
-  const std::string_view before = line.before(word);
   const std::string_view after = line.after(word);
-  return !after.starts_with(':') && !(before.ends_with('[') && after.starts_with(']')) &&
-         !(after.size() > 1 && joins(after[0], after[1])) &&
-         !(before.size() > 1 && joins(before.back(), before[before.size() - 2]));
+  return !after.starts_with(':') && !(after.size() > 1 && joins(after[0], after[1]));
+}
+
+/// A date, a process id, or the end of a time or name; but also a group behind grep's "file-12-".
+bool may_be_prefix(const Line& line, const Word& word) {
+  const std::string_view before = line.before(word);
+  return (before.size() > 1 && joins(before.back(), before[before.size() - 2])) ||
+         line.after(word).starts_with(']') || (word.text.starts_with("20") && word.number(10) > 99);
 }
 
 uint8_t digit_value(char digit) { return (digit & 0xf) + (digit > '9' ? 9 : 0); }
@@ -45,8 +49,9 @@ size_t HexRows::take_groups(const Line& line, size_t index) {
       groups.begin();
   groups = groups.first(count);
 
-  // Five words are a date or an offset, and a row.
-  if (index == 0 && count == 5 && digits == kWordDigits && filled_ == 0) groups = groups.last(4);
+  if (count * digits % kRowDigits == digits && filled_ == 0 && may_be_prefix(line, first)) {
+    groups = groups.subspan(1);
+  }
   // What ended the line before a whole row was not the start of one.
   if (digits != group_digits_ || groups.size() * digits == kRowDigits) filled_ = 0;
   group_digits_ = digits;

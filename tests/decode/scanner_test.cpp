@@ -143,9 +143,11 @@ const std::vector<Sample> kSamples{
   {"two tagged ranks at once",
    "0: " + kHeader + "0: " + kZeros + "1: " + kHeader + "1: " + kZeros + "1: " + kZeros + "0: " + kZeros +
    "0: " + kUserA + "1: " + kUserB + "0: " + kLastA + "1: " + kLastB, {kA, kB}},
+  {"a word after the last row", kHeader + replaced(kWordsA, "d2\n", "d2 deadbeef\n"), {kA}},
   {"a WQE first", "dump wqe at 0x7f00\n" + kWordsB + kHeader + kWordsA, {kA}},
 
   {"prose", "the CQE had a syndrome, but I lost the dump\n", {}},
+  {"a WQE below a wrapped line", "WQE DUMP: WQ size 1024 WQ cur size 0, WQE index 0xf,\nlen: 64\n" + kBytesA, {}},
   {"zeros", "dump cqe for cqn 0x4:\n" + kZeros + kZeros + kZeros + kZeros, {}},
   {"a WQE",
    "00002a08 000a1104 00000008 00000000\n00007f00 00001000 00001234 00000000\n"
@@ -187,6 +189,13 @@ TEST(Scanner, PrefixesAndLineEndsMakeNoDifference) {
       EXPECT_THAT(digests(prefix + replaced(log, "\n", end + prefix)), ElementsAreArray(cqes))
           << name << " behind " << prefix;
     }
+  }
+}
+
+TEST(Scanner, TellsAPrefixThatLooksLikeAWordFromTheRow) {
+  for (const std::string prefix : {"job.log-12-", "20240114 ", "pod-5d4f8c7b ", "[12345678] "}) {
+    EXPECT_THAT(digests(replaced(kHeader + kWordsA, "\n", "\n" + prefix)), ElementsAre(kA))
+        << prefix;
   }
 }
 
