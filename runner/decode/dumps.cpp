@@ -146,8 +146,8 @@ void Dumps::forget(size_t count) {
     waiting_.erase(waiting_.begin(), waiting_.begin() + std::min(count, waiting_.size()));
     mixed_ = true;
   }
-  for (auto row = chosen_.rbegin(); row != chosen_.rend(); ++row) {
-    waiting_.erase(waiting_.begin() + (*row - waiting_.data()));
+  for (; !chosen_.empty(); chosen_.pop_back()) {
+    waiting_.erase(waiting_.begin() + (chosen_.back() - waiting_.data()));
   }
   if (waiting_.empty()) mixed_ = false;
 }

@@ -23,7 +23,7 @@ bool joins(char mark, char beyond) {
 bool is_group(const Line& line, const Word& word) {
   if (!word.hex || !is_group_size(word.digits().size())) return false;
   const std::string_view after = line.after(word);
-  return !after.starts_with(':') && !(after.size() > 1 && joins(after[0], after[1]));
+  return !after.starts_with(':') && (after.size() < 2 || !joins(after[0], after[1]));
 }
 
 /// A date, a process id, or the end of a time or name; but also a group behind grep's "file-12-".

@@ -75,7 +75,8 @@ std::vector<KnownCause> known_causes(const LoggedCqe& cqe) {
                             KnownCause cause) {
     if (raw(its_syndrome) != syndrome || its_vendor != vendor.value_or(its_vendor)) return;
     if (hardware && its_hardware != *hardware) cause.other_hardware = its_hardware;
-    causes.push_back(cause);
+    causes.insert(std::ranges::upper_bound(causes, cause.evidence, {}, &KnownCause::evidence),
+                  cause);
   };
   for (const VendorCode& row : cqe.family().vendor_codes) {
     const CauseInfo& about = info(row.cause);
@@ -89,7 +90,6 @@ std::vector<KnownCause> known_causes(const LoggedCqe& cqe) {
   // Near misses help only where nothing fits.
   const auto near_miss = [](const KnownCause& cause) { return cause.other_hardware.has_value(); };
   if (!std::ranges::all_of(causes, near_miss)) std::erase_if(causes, near_miss);
-  std::ranges::stable_sort(causes, {}, &KnownCause::evidence);
   return causes;
 }
 

@@ -8,9 +8,10 @@ Scanner::Scanner(std::function<void(const LoggedCqe&)> on_cqe,
                  std::function<void(size_t)> on_missing)
     : backlog_(std::move(on_cqe)),
       dumps_(phrases_, backlog_, std::move(on_missing)),
+      own_entries_(phrases_, backlog_),
       rows_([this](const Row& row) {
         line_has_row_ = true;
-        dumps_.on_row(row);
+        if (!own_entries_.take(row)) dumps_.on_row(row);
       }),
       splitter_([this](const Line& line) { on_line(line); }) {
   add_summaries(phrases_, backlog_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/decode/dumps.hpp"
+#include "runner/decode/own_entries.hpp"
 
 namespace hcasim::runner::decode {
 
@@ -21,6 +22,7 @@ class Scanner {
   Backlog backlog_;
   Phrases phrases_;
   Dumps dumps_;
+  OwnEntries own_entries_;
   HexRows rows_;
   WordSplitter splitter_;
   bool line_has_row_ = false;

@@ -199,6 +199,33 @@ TEST(Scanner, TellsAPrefixThatLooksLikeAWordFromTheRow) {
   }
 }
 
+TEST(Scanner, TellsTheFamilyOfEveryEntryThatHcasimPrints) {
+  std::mt19937 random(1);
+  for (const auto& [family, size] : {std::pair{&mlx4::family(), 32},
+                                     {&mlx4::family(), 64},
+                                     {&mlx5::family(), 64},
+                                     {&mlx5::family(), 128}}) {
+    for (uint32_t position = 0; position < 1500; ++position) {
+      const Completion completion{
+          .kind = CompletionKind(random() % 5),
+          .qpn = Qpn(0x48 + random() % 4000),
+          .wqe_index = static_cast<uint16_t>(random()),
+          .wqe_opcode = 0x0a,
+          .syndrome = random() % 4 == 0 ? Syndrome::flushed : Syndrome::none};
+      std::vector<uint8_t> entry(size);
+      family->encode_cqe(completion, {position, random() % 2 == 0}, entry);
+      std::string log = fmt::format("CQE number {}, {} bytes, written at 1.5 us", position, size);
+      for (int at = 0; at < size; at += 4) {
+        log += fmt::format("{}{:08x}", at % 32 == 0 ? '\n' : ' ', be32(at).get(entry));
+      }
+      const Found found = scan(log);
+      ASSERT_EQ(found.cqes.size(), 1) << log;
+      ASSERT_EQ(&found.cqes[0].family(), family) << log;
+      ASSERT_EQ(found.cqes[0].get("qpn"), raw(completion.qpn)) << log;
+    }
+  }
+}
+
 TEST(Scanner, ReadsUtf16) {
   std::string wide = "\xff\xfe";
   for (const char c : kHeader + kWordsA) wide += {c, '\0'};
