@@ -26,10 +26,10 @@ class SamplePackets {
                               : std::vector{Network::grh, Network::ipv4, Network::ipv6};
     for (const Network network : networks) {
       for (const Service service : {Service::rc, Service::uc, Service::ud, Service::xrc}) {
-        for (uint8_t type = 0; type < kPacketTraits.size(); ++type) {
-          if (!exists(service, PacketType{type})) continue;
-          packets.push_back(make_packet(route(link, network), payload_size(PacketType{type})));
-          packets.back()->transport = transport(service, PacketType{type});
+        for (size_t type = 0; type < kPacketTraits.size(); ++type) {
+          if (!exists(service, PacketType(type))) continue;
+          packets.push_back(make_packet(route(link, network), payload_size(PacketType(type))));
+          packets.back()->transport = transport(service, PacketType(type));
           fill(packets.back()->payload);
         }
       }
