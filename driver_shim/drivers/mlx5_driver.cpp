@@ -1,0 +1,220 @@
+#include <vector>
+
+#include "driver_shim/drivers/driver.hpp"
+#include "driver_shim/drivers/mlx5_command_queue.hpp"
+#include "driver_shim/errno_error.hpp"
+#include "firmware_if/mlx5/bar.hpp"
+#include "firmware_if/mlx5/commands.hpp"
+#include "firmware_if/mlx5/contexts.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+using namespace mlx5;
+using Message = std::vector<uint8_t>;
+
+template <class Number = uint32_t>
+Message command(Command opcode, Number number = {}, size_t size = header::kSize) {
+  Message input(size);
+  header::kOpcode.set(input, opcode);
+  header::kNumber.set(input, number);
+  return input;
+}
+
+/// A command that carries a context, followed by the pages of `memory` if there are any.
+template <class Context, class Number = uint32_t>
+Message command(Command opcode, Layout<Context> layout, size_t at, const Context& context,
+                const DmaMemory* memory, Number number = {}) {
+  const uint64_t pages = memory != nullptr ? memory->page_count() : 0;
+  Message input =
+      command(opcode, number, kContextCommandSize + align_up(pages, 2) * sizeof(BusAddress));
+  pack(layout, context, Bytes(input).subspan(at));
+  for (uint64_t i = 0; i < pages; ++i) {
+    be64(0).set(Bytes(input).subspan(kContextCommandSize + i * sizeof(BusAddress)),
+                memory->page(i));
+  }
+  return input;
+}
+
+bool is_xrc(const SrqContext& context) { return context.xrcd != Xrcdn{}; }
+
+class Mlx5Driver final : public Driver {
+ public:
+  explicit Mlx5Driver(PciFunction& pci) : Driver(pci, family()), commands_(pci) {
+    std::array<uint8_t, 8> version{};
+    pci.read(0, version);
+    unpack(version_layout, version, facts_.firmware);
+    run(command(Command::enable_hca));
+    Message ask = command(Command::query_hca_cap);
+    header::kModifier.set(ask, query_hca_cap::kGeneralCurrent);
+    const Message capabilities = run(ask, query_hca_cap::kOutputSize);
+    unpack(limits_layout, ConstBytes(capabilities).subspan(kContextAt), facts_.limits);
+    run(command(Command::init_hca));
+
+    if (query_hca_cap::kEthernet.get<bool>(capabilities)) {
+      facts_.port.link = LinkType::ethernet;
+      query(command(Command::query_nic_vport_context), nic_vport_layout, kContextAt, facts_.port);
+    } else {
+      query(command(Command::query_hca_vport_context), hca_vport_layout, kContextAt, facts_.port,
+            vport::kHcaContextOutputSize);
+    }
+
+    eq_uar_ = create<Uar>(command(Command::alloc_uar));
+    Message eq = command(Command::create_eq, eq_layout, kContextAt,
+                         {.log_size = kLogEqSize, .uar = eq_uar_}, &eq_ring_.dma());
+    kEqEventMask.set(eq, kAsyncEvents);
+    eq_ = create<Eqn>(eq);
+  }
+
+  bool link_up() override { return vport::kUp.get<bool>(run(command(Command::query_vport_state))); }
+
+  void set_gids(std::span<const GidEntry> gids) override {
+    for (size_t index = 0; index < gids.size(); ++index) {
+      Message input = command(Command::set_roce_address, 0, set_roce_address::kInputSize);
+      set_roce_address::kIndex.set(input, index);
+      pack(roce_address_layout, gids[index], Bytes(input).subspan(kContextAt));
+      run(input);
+    }
+  }
+
+  Pdn create_pd() override { return create<Pdn>(command(Command::alloc_pd)); }
+  void destroy(Pdn pd) override { run(command(Command::dealloc_pd, pd)); }
+  Xrcdn create_xrcd() override { return create<Xrcdn>(command(Command::alloc_xrcd)); }
+  void destroy(Xrcdn xrcd) override { run(command(Command::dealloc_xrcd, xrcd)); }
+  Uar create_uar() override { return create<Uar>(command(Command::alloc_uar)); }
+  void destroy(Uar uar) override { run(command(Command::dealloc_uar, uar)); }
+
+  KeyIndex create_key(KeyContext context, const DmaMemory* memory) override {
+    // Lists are counted in units of 16 bytes: two pages, or one key; a window's holds four.
+    context.list_capacity = memory != nullptr ? divide_up(memory->page_count(), 2) : 4;
+    Message input = command(Command::create_mkey, key_layout, kContextAt, context, memory);
+    if (memory != nullptr) kKeyTranslationOctwords.set(input, context.list_capacity);
+    return create<KeyIndex>(input);
+  }
+  void destroy(KeyIndex key) override { run(command(Command::destroy_mkey, key)); }
+
+  Cqn create_cq(CqContext context, const DmaMemory& ring) override {
+    context.eq = eq_;
+    return create<Cqn>(command(Command::create_cq, cq_layout, kContextAt, context, &ring));
+  }
+  void resize_cq(Cqn cq, CqContext context, const DmaMemory& ring) override {
+    modify_cq(cq, context, &ring, modify_cq::kResize, modify_cq::kSelectSizeAndPages);
+  }
+  void moderate_cq(Cqn cq, CqContext context) override {
+    modify_cq(cq, context, nullptr, modify_cq::kModerate,
+              modify_cq::kSelectPeriod | modify_cq::kSelectCount);
+  }
+  void destroy(Cqn cq) override { run(command(Command::destroy_cq, cq)); }
+
+  Srqn create_srq(SrqContext context, const DmaMemory& ring) override {
+    return create<Srqn>(
+        is_xrc(context)
+            ? command(Command::create_xrc_srq, xrc_srq_layout, kContextAt, context, &ring)
+            : command(Command::create_rmp, rmp_layout, kRmpContextAt, context, &ring));
+  }
+
+  void arm_srq(Srqn srq, const SrqContext& context) override {
+    Message input;
+    if (is_xrc(context)) {
+      input = command(Command::arm_xrc_srq, srq);
+      kXrcSrqLimit.set(input, context.limit);
+    } else {
+      input = command(Command::modify_rmp, rmp_layout, kRmpContextAt, context, nullptr, srq);
+      kRmpModifyLimit.set(input, true);
+    }
+    run(input);
+  }
+
+  uint16_t query_srq_limit(Srqn srq, const SrqContext& context) override {
+    SrqContext now;
+    if (is_xrc(context)) {
+      query(command(Command::query_xrc_srq, srq), xrc_srq_layout, kContextAt, now);
+    } else {
+      query(command(Command::query_rmp, srq), rmp_layout, kRmpContextAt, now);
+    }
+    return now.limit;
+  }
+
+  void destroy(Srqn srq, const SrqContext& context) override {
+    run(command(is_xrc(context) ? Command::destroy_xrc_srq : Command::destroy_rmp, srq));
+  }
+
+  Qpn create_qp(QpContext& context, const DmaMemory& buffer) override {
+    return create<Qpn>(command(Command::create_qp, qp_layout, kQpContextAt, context, &buffer));
+  }
+
+  void modify_qp(Qpn qp, QpChange change) override {
+    const auto row = std::ranges::find(kTransitionCommands, change.transition,
+                                       &std::pair<Transition, Command>::first);
+    require(row != kTransitionCommands.end());
+    Message input = command(row->second, qp_layout, kQpContextAt, change.context, nullptr, qp);
+    kQpOptionalParameters.set(input, change.optional_parameters);
+    run(input);
+  }
+
+  QpContext query_qp(Qpn qp) override {
+    QpContext context{.link = facts_.port.link};
+    query(command(Command::query_qp, qp), qp_layout, kQpContextAt, context);
+    return context;
+  }
+  void destroy(Qpn qp) override { run(command(Command::destroy_qp, qp)); }
+
+  /// Blocking loopback is part of the QP's context here.
+  void attach(Qpn qp, const Gid& group, bool /*block_loopback*/) override {
+    change_group(Command::attach_to_mcg, qp, group);
+  }
+  void detach(Qpn qp, const Gid& group) override {
+    change_group(Command::detach_from_mcg, qp, group);
+  }
+
+ private:
+  Message run(const Message& input, size_t output_size = header::kSize) {
+    Message output(output_size);
+    commands_.execute(input, output);
+    check(header::kStatus.get<CommandStatus>(output));
+    return output;
+  }
+  template <class Number>
+  Number create(const Message& input) {
+    return header::kNumber.get<Number>(run(input));
+  }
+  template <class Context>
+  void query(const Message& input, Layout<Context> layout, size_t at, Context& context,
+             size_t size = kContextCommandSize) {
+    const Message output = run(input, size);
+    unpack(layout, ConstBytes(output).subspan(at), context);
+  }
+
+  void modify_cq(Cqn cq, const CqContext& context, const DmaMemory* ring, uint16_t variant,
+                 uint32_t fields) {
+    Message input = command(Command::modify_cq, cq_layout, kContextAt, context, ring, cq);
+    header::kModifier.set(input, variant);
+    modify_cq::kFieldSelect.set(input, fields);
+    run(input);
+  }
+
+  void change_group(Command opcode, Qpn qp, const Gid& group) {
+    Message input = command(opcode, qp, kMulticastGidAt + group.size());
+    std::ranges::copy(group, &input[kMulticastGidAt]);
+    run(input);
+  }
+
+  void arm_eq(uint32_t consumer) override {
+    std::array<uint8_t, 4> doorbell{};
+    eq_doorbell::kEqn.set(doorbell, eq_);
+    eq_doorbell::kConsumer.set(doorbell, consumer);
+    pci_.write(uar_address(eq_uar_) + kEqArmDoorbell, doorbell);
+  }
+
+  Mlx5CommandQueue commands_;
+  Uar eq_uar_{};
+  Eqn eq_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> make_mlx5_driver(PciFunction& pci) {
+  return std::make_unique<Mlx5Driver>(pci);
+}
+
+}  // namespace hcasim::shim

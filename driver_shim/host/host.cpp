@@ -1,0 +1,64 @@
+#include "driver_shim/host/host.hpp"
+
+namespace hcasim::shim {
+
+Host::Host(const sc_core::sc_module_name& name, bool fragmented_memory)
+    : sc_module(name),
+      iommu_(fragmented_memory, [this] { dma->invalidate_direct_mem_ptr(0, ~sc_dt::uint64{0}); }) {
+  dma.register_b_transport(this, &Host::serve_dma);
+  dma.register_get_direct_mem_ptr(this, &Host::grant_dmi);
+  msi.register_b_transport(this, &Host::serve_interrupt);
+}
+
+void Host::write(uint64_t bar_address, ConstBytes data) {
+  access_bar(write_, tlm::TLM_WRITE_COMMAND, bar_address,
+             {const_cast<uint8_t*>(data.data()), data.size()});
+}
+
+void Host::read(uint64_t bar_address, Bytes data) {
+  tlm::tlm_generic_payload access;
+  access_bar(access, tlm::TLM_READ_COMMAND, bar_address, data);
+  // As on PCIe, a read that nothing answers gives all ones.
+  if (!access.is_response_ok()) std::ranges::fill(data, 0xff);
+}
+
+void Host::access_bar(tlm::tlm_generic_payload& access, tlm::tlm_command command, uint64_t address,
+                      Bytes data) {
+  access.set_command(command);
+  access.set_address(address);
+  access.set_data_ptr(data.data());
+  access.set_data_length(data.size());
+  access.set_streaming_width(data.size());
+  access.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  sc_core::sc_time delay;
+  bar->b_transport(access, delay);
+}
+
+void Host::serve_dma(tlm::tlm_generic_payload& access, sc_core::sc_time& /*delay*/) {
+  const Bytes data{access.get_data_ptr(), access.get_data_length()};
+  const std::optional<Iommu::Span> span = iommu_.translate(access.get_address());
+  const uint64_t offset = span ? access.get_address() - span->first : 0;
+  bool done = span && data.size() <= span->length - offset;
+  if (done && access.is_write())
+    done = span->writable && span->process->write(span->address + offset, data);
+  if (done && access.is_read()) done = span->process->read(span->address + offset, data);
+  access.set_response_status(done ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
+}
+
+bool Host::grant_dmi(tlm::tlm_generic_payload& access, tlm::tlm_dmi& dmi) {
+  const std::optional<Iommu::Span> span = iommu_.translate(access.get_address());
+  dmi.set_start_address(span ? span->first : access.get_address());
+  dmi.set_end_address(span ? span->first + span->length - 1 : access.get_address());
+  if (!span || span->memory == nullptr) return false;
+  dmi.set_dmi_ptr(span->memory);
+  dmi.set_granted_access(span->writable ? tlm::tlm_dmi::DMI_ACCESS_READ_WRITE
+                                        : tlm::tlm_dmi::DMI_ACCESS_READ);
+  return true;
+}
+
+void Host::serve_interrupt(tlm::tlm_generic_payload& access, sc_core::sc_time& /*delay*/) {
+  if (handler_) handler_(access.get_address());
+  access.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+}  // namespace hcasim::shim

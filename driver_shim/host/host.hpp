@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
+
+#include "driver_shim/host/pci_function.hpp"
+
+namespace hcasim::shim {
+
+/// The computer that an adapter is plugged into: its root complex, IOMMU and interrupt controller.
+class Host : public sc_core::sc_module, public PciFunction {
+ public:
+  tlm_utils::simple_initiator_socket<Host> bar{"bar"};
+  tlm_utils::simple_target_socket<Host> dma{"dma"};
+  tlm_utils::simple_target_socket<Host> msi{"msi"};
+
+  Host(const sc_core::sc_module_name& name, bool fragmented_memory);
+
+  void write(uint64_t bar_address, ConstBytes data) override;
+  void read(uint64_t bar_address, Bytes data) override;
+  Iommu& iommu() override { return iommu_; }
+  void on_interrupt(std::function<void(uint16_t)> handler) override {
+    handler_ = std::move(handler);
+  }
+
+ private:
+  void access_bar(tlm::tlm_generic_payload& access, tlm::tlm_command command, uint64_t address,
+                  Bytes data);
+  void serve_dma(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
+  bool grant_dmi(tlm::tlm_generic_payload& access, tlm::tlm_dmi& dmi);
+  void serve_interrupt(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
+
+  Iommu iommu_;
+  std::function<void(uint16_t)> handler_;
+  /// Making a payload allocates, so writes share this one. An interrupt handler that runs inside
+  /// a write and writes itself does no harm: nobody looks at a write's payload after delivery.
+  tlm::tlm_generic_payload write_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "driver_shim/host/process.hpp"
+#include "firmware_if/numbers.hpp"
+
+namespace hcasim::shim {
+
+/// Hands out bus addresses, and maps each back to a process and an address. They depend only on the
+/// order and sizes of the requests, and are never used twice, so a stale one reaches nothing.
+class Iommu {
+ public:
+  /// A stretch that is contiguous both on the bus and in a process.
+  struct Span {
+    BusAddress first;
+    uint64_t length;
+    Process* process;
+    uint64_t address;
+    /// Null if the simulator cannot reach the memory directly.
+    uint8_t* memory;
+    bool writable;
+  };
+
+  /// `on_unmap` is called whenever a translation ends. With `fragmented`, pages lie apart on the
+  /// bus.
+  Iommu(bool fragmented, std::function<void()> on_unmap)
+      : page_stride_(fragmented ? 2 * kPageSize : kPageSize), on_unmap_(std::move(on_unmap)) {}
+
+  std::optional<Span> translate(BusAddress address) const;
+  /// Ends the translations that touch this memory, behind their owners' backs.
+  void revoke(const Process& process, uint64_t address, uint64_t length);
+
+ private:
+  friend class DmaMemory;
+
+  struct Mapping {
+    Span whole;
+    bool revoked = false;
+  };
+
+  uint64_t page_stride_;
+  std::function<void()> on_unmap_;
+  std::map<BusAddress, Mapping> mappings_;
+  BusAddress next_ = BusAddress{1} << 32;
+};
+
+/// A process's memory, pinned and mapped for the adapter for as long as this lives.
+class DmaMemory {
+ public:
+  DmaMemory(Iommu& iommu, Process& process, uint64_t address, uint64_t length, bool writable);
+  DmaMemory(const DmaMemory&) = delete;
+  DmaMemory& operator=(const DmaMemory&) = delete;
+  ~DmaMemory();
+
+  uint64_t page_count() const { return page_count_; }
+  BusAddress page(uint64_t index) const { return base_ + index * iommu_.page_stride_; }
+  BusAddress bus_address(uint64_t offset = 0) const {
+    return page((page_offset_ + offset) / kPageSize) + (page_offset_ + offset) % kPageSize;
+  }
+
+ private:
+  Iommu& iommu_;
+  BusAddress base_;
+  uint64_t page_offset_;
+  uint64_t page_count_;
+};
+
+/// Zeroed pages of the kernel's own, mapped for the adapter.
+class KernelMemory {
+ public:
+  KernelMemory(Iommu& iommu, size_t size);
+
+  Bytes bytes() const { return {pages_[0].data(), dma_.page_count() * kPageSize}; }
+  const DmaMemory& dma() const { return dma_; }
+
+ private:
+  struct alignas(kPageSize) Page : std::array<uint8_t, kPageSize> {};
+
+  std::unique_ptr<Page[]> pages_;
+  DmaMemory dma_;
+};
+
+}  // namespace hcasim::shim

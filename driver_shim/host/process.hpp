@@ -1,0 +1,44 @@
+#pragma once
+
+#include <utility>
+
+#include "driver_shim/unique_fd.hpp"
+#include "firmware_if/field.hpp"
+
+namespace hcasim::shim {
+
+template <class T>
+Bytes bytes_of(T& value) {
+  return {reinterpret_cast<uint8_t*>(&value), sizeof value};
+}
+template <class T>
+ConstBytes bytes_of(const T& value) {
+  return {reinterpret_cast<const uint8_t*>(&value), sizeof value};
+}
+
+/// A file's device and inode.
+using FileId = std::pair<uint64_t, uint64_t>;
+
+/// What the kernel's part needs from a process that uses an adapter. Calls without a result fail
+/// by throwing (see errno_error.hpp).
+class Process {
+ public:
+  virtual ~Process() = default;
+
+  virtual bool read(uint64_t address, Bytes data) = 0;
+  virtual bool write(uint64_t address, ConstBytes data) = 0;
+
+  /// Prepares whole pages for DMA. Returns where the simulator can reach them, or null if it has
+  /// to use `read` and `write`.
+  virtual uint8_t* pin(uint64_t address, uint64_t length, bool writable) = 0;
+  virtual void unpin(uint64_t address, uint64_t length) = 0;
+
+  /// Gives the process a descriptor, and returns its number there.
+  virtual int install(UniqueFd fd) = 0;
+  virtual FileId identify(int fd) = 0;
+};
+
+/// The process that the simulator runs in.
+Process& local_process();
+
+}  // namespace hcasim::shim

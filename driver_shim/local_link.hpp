@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "driver_shim/client/kernel_link.hpp"
+#include "driver_shim/uverbs/file.hpp"
+
+namespace hcasim::shim {
+
+/// Opens devices for the process that the simulator runs in, through the stock libibverbs.
+class LocalLink final : KernelLink {
+ public:
+  /// The devices must outlive this. Throws if libibverbs or a provider cannot open one.
+  explicit LocalLink(std::vector<IbDevice*> devices);
+  ~LocalLink() override;
+
+  ibv_context* context(size_t device) const { return contexts_.at(device); }
+  File& file_of(const ibv_context* context) const;
+
+ private:
+  bool has_device(unsigned minor) override { return minor < devices_.size(); }
+  int open(unsigned minor) override;
+  void close(int fd) override { files_[fd].reset(); }
+  int ioctl(int fd, unsigned long request, void* argument) override {
+    return files_[fd]->ioctl(request, reinterpret_cast<uint64_t>(argument));
+  }
+  void ring(int fd, uint32_t offset, ConstBytes data) override { files_[fd]->ring(offset, data); }
+
+  std::vector<IbDevice*> devices_;
+  /// By descriptor.
+  std::vector<std::unique_ptr<File>> files_;
+  std::vector<ibv_context*> contexts_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,50 @@
+#include "driver_shim/sysfs.hpp"
+
+#include <fmt/os.h>
+
+#include <cstdlib>
+
+#include "driver_shim/uverbs/ib_device.hpp"
+
+namespace hcasim::shim {
+
+namespace fs = std::filesystem;
+
+SysfsTree::SysfsTree(std::span<IbDevice* const> devices) {
+  std::string name = fs::temp_directory_path() / "hcasim-sysfs-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot make " + name + "; set TMPDIR to a writable folder");
+  }
+  root_ = name;
+
+  const fs::path verbs = "class/infiniband_verbs";
+  write(verbs / "abi_version", fmt::to_string(IB_USER_VERBS_ABI_VERSION));
+  for (size_t minor = 0; minor < devices.size(); ++minor) {
+    const DeviceConfig& config = devices[minor]->config();
+    const fs::path node = verbs / fmt::format("uverbs{}", minor);
+    write(node / "ibdev", config.name);
+    write(node / "abi_version", fmt::to_string(devices[minor]->abi().version()));
+    // With a real number, libibverbs would fall back to /dev/char, where a real adapter may be.
+    write(node / "dev", "0:0");
+    const fs::path device = fs::path("class/infiniband") / config.name;
+    write(device / "node_type", "1: CA");
+    write(device / "device/modalias",
+          fmt::format("pci:v000015B3d{:08X}sv000015B3sd00000001bc02sc07i00", config.part_id));
+  }
+}
+
+SysfsTree::~SysfsTree() {
+  std::error_code ignored;
+  fs::remove_all(root_, ignored);
+}
+
+void SysfsTree::write(const fs::path& file, const std::string& line) const {
+  const fs::path path = root_ / file;
+  fs::create_directories(path.parent_path());
+  fmt::ostream out = fmt::output_file(path.string());
+  out.print("{}\n", line);
+  out.close();
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,56 @@
+#include "driver_shim/uverbs/doorbell_pages.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "driver_shim/errno_error.hpp"
+
+namespace hcasim::shim {
+
+template <class T>
+void DoorbellPages::store(uint32_t offset, const T& value) {
+  checked(pwrite(file_.get(), &value, sizeof value, offset));
+}
+
+DoorbellPages::DoorbellPages(const DoorbellDirectory& layout)
+    : file_(checked(memfd_create("uverbs", MFD_CLOEXEC))), directory_(layout) {
+  checked(ftruncate(file_.get(), DoorbellDirectory::kOffset + kPageSize));
+  store(DoorbellDirectory::kOffset, directory_);
+}
+
+UniqueFd DoorbellPages::duplicate() const {
+  return UniqueFd(checked(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)));
+}
+
+uint32_t DoorbellPages::add(Uar uar, std::initializer_list<uint64_t> bar_addresses) {
+  size_t page = std::ranges::find_if(pages_, std::logical_not()) - pages_.begin();
+  const uint32_t offset = page * kPageSize;
+  require(offset < DoorbellDirectory::kOffset, ENOMEM);
+  pages_.resize(std::max(pages_.size(), page + bar_addresses.size()));
+  for (const uint64_t address : bar_addresses) pages_[page++] = Page{uar, address};
+
+  for (const DoorbellDirectory::Register& place : directory_.registers) {
+    if (place.takes_blueflame)
+      store(offset + place.offset + DoorbellDirectory::kMarkOffset, DoorbellDirectory::kUntouched);
+  }
+  directory_.group_count = pages_.size() / bar_addresses.size();
+  store(DoorbellDirectory::kOffset, directory_);
+  return offset;
+}
+
+void DoorbellPages::remove(Uar uar) {
+  for (std::optional<Page>& page : pages_) {
+    if (page && page->uar == uar) page.reset();
+  }
+}
+
+std::optional<uint32_t> DoorbellPages::offset_of(Uar uar) const {
+  const auto page =
+      std::ranges::find_if(pages_, [uar](const auto& entry) { return entry && entry->uar == uar; });
+  if (page == pages_.end()) return std::nullopt;
+  return (page - pages_.begin()) * kPageSize;
+}
+
+}  // namespace hcasim::shim

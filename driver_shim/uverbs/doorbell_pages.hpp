@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "driver_shim/client/doorbell_directory.hpp"
+#include "driver_shim/unique_fd.hpp"
+#include "firmware_if/numbers.hpp"
+
+namespace hcasim::shim {
+
+/// The memory file behind an open device, and where on the BAR each of its pages belongs.
+class DoorbellPages {
+ public:
+  /// `layout` has no groups yet.
+  explicit DoorbellPages(const DoorbellDirectory& layout);
+
+  UniqueFd duplicate() const;
+  /// Adds a UAR's group of pages, and returns its offset in the file.
+  uint32_t add(Uar uar, std::initializer_list<uint64_t> bar_addresses);
+  void remove(Uar uar);
+  /// Where a UAR's group is, if the file has it.
+  std::optional<uint32_t> offset_of(Uar uar) const;
+  /// Where a store at this offset goes, if anywhere.
+  std::optional<uint64_t> bar_address(uint32_t offset) const {
+    const size_t page = offset / kPageSize;
+    if (page >= pages_.size() || !pages_[page]) return std::nullopt;
+    return pages_[page]->bar_address + offset % kPageSize;
+  }
+
+ private:
+  struct Page {
+    Uar uar;
+    uint64_t bar_address;
+  };
+
+  template <class T>
+  void store(uint32_t offset, const T& value);
+
+  UniqueFd file_;
+  DoorbellDirectory directory_;
+  std::vector<std::optional<Page>> pages_;
+};
+
+}  // namespace hcasim::shim

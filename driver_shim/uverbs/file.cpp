@@ -1,0 +1,117 @@
+#include "driver_shim/uverbs/file.hpp"
+
+#include <ranges>
+
+#include "driver_shim/client/kernel_link.hpp"
+#include "driver_shim/uverbs/methods/methods.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+/// Returns the errno that `work` throws, or 0.
+template <class Work>
+int errno_of(Work work) {
+  try {
+    work();
+    return 0;
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+}
+
+}  // namespace
+
+File::File(IbDevice& device, Process& process)
+    : device_(device), process_(process), doorbells_(device.abi().doorbell_layout()) {
+  device.files.insert(this);
+}
+
+File::~File() {
+  // Newest first, since objects depend on older ones. The second round is for a region that a
+  // window made before it was bound to; whatever fails then too is left in the adapter.
+  for (const bool last_round : {false, true}) {
+    const auto left = objects_;
+    for (const auto& entry : left | std::views::reverse) {
+      const int error = errno_of([&] {
+        if (entry.second->holders.size() == 1) entry.second->abandon(device_);
+        release(entry.second, entry.first);
+      });
+      if (error != 0 && last_round) drop(entry.second, entry.first);
+    }
+  }
+  device_.files.erase(this);
+}
+
+int File::ioctl(unsigned long request, uint64_t argument) {
+  return errno_of([&] {
+    if (request == kNeighbourIoctl) return find_neighbour(argument);
+    require(request == RDMA_VERBS_IOCTL, ENOTTY);
+    Request call(process_, argument);
+    serve(*this, call);
+  });
+}
+
+uint32_t File::add(std::shared_ptr<Object> object, uint64_t user_handle) {
+  object->holders.push_back({this, next_handle_, user_handle});
+  objects_.emplace_hint(objects_.end(), next_handle_, std::move(object));
+  return next_handle_++;
+}
+
+QueueMemory File::pin_queue(QueueAddresses addresses, uint64_t ring_bytes, BusAddress& record) {
+  Iommu& iommu = device_.pci().iommu();
+  require(addresses.ring % kPageSize == 0 && addresses.record % 4 == 0);
+  QueueMemory memory{
+      std::make_unique<DmaMemory>(iommu, process_, addresses.ring, ring_bytes, true)};
+  if (addresses.record != 0) {
+    memory.record = std::make_unique<DmaMemory>(iommu, process_, addresses.record, 4, false);
+    record = memory.record->bus_address();
+  }
+  return memory;
+}
+
+void File::post_event(uint64_t user_handle, uint32_t type) {
+  const ib_uverbs_async_event_desc event{.element = user_handle, .event_type = type};
+  if (async_events) async_events->post(bytes_of(event));
+}
+
+uint64_t File::release(const std::shared_ptr<Object>& object, uint32_t handle) {
+  if (object->holders.size() == 1) {
+    require(object->users == 0, EBUSY);
+    // A dead adapter answers no command, but its objects must still go.
+    const int error = errno_of([&] { object->destroy(device_); });
+    require(error == 0 || device_.failed(), error);
+  }
+  const uint64_t user_handle =
+      std::ranges::find_if(object->holders, [&](const Object::Holder& holder) {
+        return holder.file == this && holder.handle == handle;
+      })->user_handle;
+  drop(object, handle);
+  return user_handle;
+}
+
+void File::drop(const std::shared_ptr<Object>& object, uint32_t handle) {
+  std::erase_if(object->holders, [&](const Object::Holder& holder) {
+    return holder.file == this && holder.handle == handle;
+  });
+  objects_.erase(handle);
+  if (!object->holders.empty()) return;
+  device_.forget(*object);
+  for (const std::shared_ptr<Object>& other : std::exchange(object->dependencies, {}))
+    --other->users;
+}
+
+void File::find_neighbour(uint64_t argument) {
+  NeighbourQuery query{};
+  require(process_.read(argument, bytes_of(query)), EFAULT);
+  const Path path = device_.resolve({.global = true,
+                                     .sgid_index = static_cast<uint8_t>(query.source_gid_index),
+                                     .dgid = query.gid},
+                                    1);
+  query.mac = path.dmac;
+  query.vlan = path.vlan.value_or(0xffff);
+  require(process_.write(argument, bytes_of(query)), EFAULT);
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/doorbell_pages.hpp"
+#include "driver_shim/uverbs/event_file.hpp"
+#include "driver_shim/uverbs/ib_device.hpp"
+
+namespace hcasim::shim {
+
+/// One opening of a device by a process: an `ibv_context` from the kernel's side.
+class File {
+ public:
+  File(IbDevice& device, Process& process);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  /// Destroys whatever the process has left.
+  ~File();
+
+  /// Returns 0 or an errno.
+  int ioctl(unsigned long request, uint64_t argument);
+  /// A store at this offset of the doorbell pages.
+  void ring(uint32_t offset, ConstBytes data) {
+    if (const auto address = doorbells_.bar_address(offset)) device_.pci().write(*address, data);
+  }
+
+  IbDevice& device() { return device_; }
+  Process& process() { return process_; }
+  DoorbellPages& doorbells() { return doorbells_; }
+
+  uint32_t add(std::shared_ptr<Object> object, uint64_t user_handle = 0);
+  template <class Kind>
+  std::shared_ptr<Kind> get(uint64_t handle) const {
+    const auto entry = objects_.find(handle);
+    std::shared_ptr<Kind> object =
+        entry != objects_.end() ? std::dynamic_pointer_cast<Kind>(entry->second) : nullptr;
+    require(object != nullptr, ENOENT);
+    return object;
+  }
+  /// Gives up a handle. Returns what the process called the object.
+  template <class Kind>
+  uint64_t destroy(uint64_t handle) {
+    return release(get<Kind>(handle), handle);
+  }
+
+  /// Pins a queue's ring, and its doorbell record if it has one, whose bus address goes to
+  /// `record`.
+  QueueMemory pin_queue(QueueAddresses addresses, uint64_t ring_bytes, BusAddress& record);
+
+  void post_event(uint64_t user_handle, uint32_t type);
+  /// See EventFile::retire.
+  uint32_t retire_events(uint64_t user_handle) {
+    return async_events ? async_events->retire(user_handle) : 0;
+  }
+
+  bool has_context = false;
+  /// Of a family whose contexts have just one.
+  Uar default_uar{};
+  std::optional<EventFile> async_events;
+  /// By their descriptor in the process. One that it has closed goes when the number is used again.
+  std::map<int, std::shared_ptr<EventFile>> channels;
+
+ private:
+  uint64_t release(const std::shared_ptr<Object>& object, uint32_t handle);
+  void drop(const std::shared_ptr<Object>& object, uint32_t handle);
+  void find_neighbour(uint64_t argument);
+
+  IbDevice& device_;
+  Process& process_;
+  DoorbellPages doorbells_;
+  std::map<uint64_t, std::shared_ptr<Object>> objects_;
+  uint32_t next_handle_ = 0;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,116 @@
+#include "driver_shim/uverbs/ib_device.hpp"
+
+#include <infiniband/verbs.h>
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/file.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+Mac multicast_mac(const Gid& group) {
+  const uint64_t low_word = be32(kIpv4InGid).get(group);
+  return Mac{is_ipv4(group) ? 0x01005e000000 | (low_word & 0x7fffff) : 0x333300000000 | low_word};
+}
+
+template <class Number, class Kind>
+void notify(const std::map<Number, Kind*>& objects, uint32_t number, ibv_event_type type) {
+  const auto found = objects.find(Number{number});
+  if (found == objects.end()) return;
+  for (const Object::Holder& holder : found->second->holders)
+    holder.file->post_event(holder.user_handle, type);
+}
+
+template <class Number, class Kind>
+void erase(std::map<Number, Kind*>& objects, const Object& object) {
+  if (const auto* kind = dynamic_cast<const Kind*>(&object)) objects.erase(kind->number);
+}
+
+}  // namespace
+
+struct IbDevice::Placeholders {
+  KernelMemory ring;
+  Pdn pd{};
+  Cqn cq{};
+};
+
+IbDevice::IbDevice(PciFunction& pci, DeviceConfig config) : pci_(pci), config_(std::move(config)) {
+  const bool is_mlx4 = config_.family == &mlx4::family();
+  driver_ = is_mlx4 ? make_mlx4_driver(pci, config_.cqe_size) : make_mlx5_driver(pci);
+  abi_ = is_mlx4 ? make_mlx4_abi(config_.cqe_size) : make_mlx5_abi();
+  driver_->on_event([this](const Eqe& eqe) { deliver(eqe); });
+  if (ethernet()) {
+    require(config_.gids.size() <= kGidTableSize, ENOSPC);
+    driver_->set_gids(config_.gids);
+  } else {
+    config_.gids = {{link_local_gid(facts().port.guid)}};
+  }
+}
+
+IbDevice::~IbDevice() = default;
+
+Path IbDevice::resolve(Path path, uint8_t port) const {
+  require(port == 1 && (path.global || !ethernet()));
+  if (!path.global) return path;
+  require(path.sgid_index < config_.gids.size());
+  if (!ethernet()) return path;
+
+  path.vlan = config_.gids[path.sgid_index].vlan;
+  if (is_multicast(path.dgid)) {
+    path.dmac = multicast_mac(path.dgid);
+    return path;
+  }
+  const auto neighbour = config_.neighbours->find(path.dgid);
+  require(neighbour != config_.neighbours->end(), ETIMEDOUT);
+  path.dmac = neighbour->second;
+  return path;
+}
+
+void IbDevice::lend_placeholders(QpContext& context) {
+  if (!placeholders_) {
+    std::unique_ptr<Placeholders> made(
+        new Placeholders{{pci_.iommu(), kPageSize}, driver_->create_pd()});
+    const DmaMemory& ring = made->ring.dma();
+    made->cq = driver_->create_cq(
+        {.uar = driver_->create_uar(), .record = ring.bus_address(kPageSize / 2)}, ring);
+    placeholders_ = std::move(made);
+  }
+  context.pd = placeholders_->pd;
+  context.send_cq = context.receive_cq = placeholders_->cq;
+}
+
+void IbDevice::forget(const Object& object) {
+  erase(cqs, object);
+  erase(srqs, object);
+  erase(qps, object);
+}
+
+void IbDevice::deliver(const Eqe& eqe) {
+  switch (eqe.type) {
+    case EventType::completion:
+      if (const auto cq = cqs.find(Cqn{eqe.number}); cq != cqs.end() && cq->second->channel) {
+        const ib_uverbs_comp_event_desc event{cq->second->holders.front().user_handle};
+        cq->second->channel->post(bytes_of(event));
+      }
+      return;
+    case EventType::cq_error: return notify(cqs, eqe.number, IBV_EVENT_CQ_ERR);
+    case EventType::srq_limit: return notify(srqs, eqe.number, IBV_EVENT_SRQ_LIMIT_REACHED);
+    case EventType::communication_established: return notify(qps, eqe.number, IBV_EVENT_COMM_EST);
+    case EventType::send_queue_drained: return notify(qps, eqe.number, IBV_EVENT_SQ_DRAINED);
+    case EventType::qp_fatal: return notify(qps, eqe.number, IBV_EVENT_QP_FATAL);
+    case EventType::invalid_request: return notify(qps, eqe.number, IBV_EVENT_QP_REQ_ERR);
+    case EventType::access_error: return notify(qps, eqe.number, IBV_EVENT_QP_ACCESS_ERR);
+    case EventType::last_wqe_reached: return notify(qps, eqe.number, IBV_EVENT_QP_LAST_WQE_REACHED);
+    case EventType::port_change:
+      for (File* file : files)
+        file->post_event(eqe.number, eqe.detail == Eqe::kPortActive ? IBV_EVENT_PORT_ACTIVE
+                                                                    : IBV_EVENT_PORT_ERR);
+      return;
+    case EventType::device_fatal:
+      failed_ = true;
+      for (File* file : files) file->post_event(0, IBV_EVENT_DEVICE_FATAL);
+      return;
+  }
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "driver_shim/uverbs/provider_abi.hpp"
+
+namespace hcasim::shim {
+
+/// The MAC address behind each unicast GID of an Ethernet fabric.
+using Neighbours = std::map<Gid, Mac>;
+
+/// What a kernel learns from PCI, its own settings and the network stack, and not by commands.
+struct DeviceConfig {
+  /// As in "mlx5_0".
+  std::string name;
+  const Family* family = nullptr;
+  uint16_t part_id = 0;
+  uint8_t cqe_size = 64;
+  double core_clock_mhz = 0;
+  double link_gbps = 0;
+  /// Ethernet only. The neighbours must outlive the device.
+  std::vector<GidEntry> gids;
+  const Neighbours* neighbours = nullptr;
+};
+
+/// An adapter with its driver started, as all processes on its host share it.
+class IbDevice {
+ public:
+  IbDevice(PciFunction& pci, DeviceConfig config);
+  ~IbDevice();
+
+  const DeviceConfig& config() const { return config_; }
+  const AdapterFacts& facts() const { return driver_->facts(); }
+  bool ethernet() const { return facts().port.link == LinkType::ethernet; }
+  /// The adapter has reported a fatal error.
+  bool failed() const { return failed_; }
+  PciFunction& pci() { return pci_; }
+  Driver& driver() { return *driver_; }
+  ProviderAbi& abi() { return *abi_; }
+
+  /// Checks an address as a process gave it, and adds what the network stack knows.
+  Path resolve(Path path, uint8_t port) const;
+  /// Tells one use of a key index from the next.
+  uint8_t next_key_tag() { return ++key_tag_; }
+  /// Gives an XRC target QP the domain and the CQ that its context must name but never uses.
+  void lend_placeholders(QpContext& context);
+
+  /// Stops events from reaching an object.
+  void forget(const Object& object);
+
+  std::set<File*> files;
+  std::map<Cqn, Cq*> cqs;
+  std::map<Srqn, Srq*> srqs;
+  std::map<Qpn, Qp*> qps;
+  std::map<FileId, std::shared_ptr<Xrcd>> shared_xrcds;
+
+ private:
+  struct Placeholders;
+
+  void deliver(const Eqe& eqe);
+
+  PciFunction& pci_;
+  DeviceConfig config_;
+  std::unique_ptr<Driver> driver_;
+  std::unique_ptr<ProviderAbi> abi_;
+  std::unique_ptr<Placeholders> placeholders_;
+  uint8_t key_tag_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "driver_shim/uverbs/file.hpp"
+
+namespace hcasim::shim {
+
+/// Runs the method that a request names. A failure is thrown (see errno_error.hpp).
+void serve(File& file, Request& request);
+
+using Method = void(File& file, Request& request);
+
+// device.cpp
+Method get_context, alloc_async_events, query_device, query_device_ex, query_port, query_gid,
+    query_gid_table;
+// memory.cpp
+Method alloc_pd, open_xrcd, register_region, alloc_window;
+// cq.cpp
+Method create_channel, create_cq, resize_cq, moderate_cq, destroy_cq;
+// srq.cpp
+Method create_srq, modify_srq, query_srq;
+// qp.cpp
+Method create_qp, open_qp, attach_multicast, detach_multicast;
+// qp_attributes.cpp
+Method create_address, modify_qp, query_qp;
+
+}  // namespace hcasim::shim

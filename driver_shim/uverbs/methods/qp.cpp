@@ -1,0 +1,133 @@
+#include "driver_shim/uverbs/methods/methods.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+using Objects = std::vector<std::shared_ptr<Object>>;
+
+Service service_of(uint64_t type) {
+  switch (type) {
+    case IB_UVERBS_QPT_RC: return Service::rc;
+    case IB_UVERBS_QPT_UC: return Service::uc;
+    case IB_UVERBS_QPT_UD: return Service::ud;
+    case IB_UVERBS_QPT_XRC_INI:
+    case IB_UVERBS_QPT_XRC_TGT: return Service::xrc;
+    default: fail(EOPNOTSUPP);
+  }
+}
+
+template <class Kind>
+const Kind& use(File& file, const Request& request, uint16_t attribute, Objects& used) {
+  const auto object = file.get<Kind>(request.value(attribute));
+  used.push_back(object);
+  return *object;
+}
+
+/// Puts the objects that a new QP is tied to in its context.
+QpRequest tie(File& file, const Request& request, Qp& qp, Objects& used) {
+  QpContext& context = qp.context;
+  context.receives = ReceiveSource::none;
+  if (qp.type == IB_UVERBS_QPT_XRC_TGT) {
+    context.xrcd = use<Xrcd>(file, request, UVERBS_ATTR_CREATE_QP_XRCD_HANDLE, used).number;
+    file.device().lend_placeholders(context);
+    return {qp, nullptr, nullptr};
+  }
+  context.pd = use<Pd>(file, request, UVERBS_ATTR_CREATE_QP_PD_HANDLE, used).number;
+  const Cq& send_cq = use<Cq>(file, request, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, used);
+  context.send_cq = context.receive_cq = send_cq.number;
+  if (qp.type == IB_UVERBS_QPT_XRC_INI) return {qp, &send_cq, nullptr};
+
+  const Cq& receive_cq = use<Cq>(file, request, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, used);
+  context.receive_cq = receive_cq.number;
+  context.receives = ReceiveSource::own;
+  if (request.has(UVERBS_ATTR_CREATE_QP_SRQ_HANDLE)) {
+    const Srq& srq = use<Srq>(file, request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, used);
+    require(srq.context.xrcd == Xrcdn{});
+    context.receives = ReceiveSource::shared;
+    context.srq = srq.number;
+  }
+  return {qp, &send_cq, &receive_cq};
+}
+
+/// The QP and the group of an attach or detach command, which look alike.
+std::pair<std::shared_ptr<Qp>, Gid> membership(File& file, const Request& request) {
+  const auto command = request.command<ib_uverbs_attach_mcast>();
+  const auto qp = file.get<Qp>(command.qp_handle);
+  const Gid group = std::to_array(command.gid);
+  const bool multicast_lid = command.mlid >= kFirstMulticastLid && command.mlid != 0xffff;
+  require(qp->type == IB_UVERBS_QPT_UD && is_multicast(group) &&
+          (multicast_lid || file.device().ethernet()));
+  return {qp, group};
+}
+
+}  // namespace
+
+void create_qp(File& file, Request& request) {
+  IbDevice& device = file.device();
+  const uint64_t type = request.value(UVERBS_ATTR_CREATE_QP_TYPE);
+  const auto flags = request.in_or_zero<uint32_t>(UVERBS_ATTR_CREATE_QP_FLAGS);
+  const auto user_handle = request.in<uint64_t>(UVERBS_ATTR_CREATE_QP_USER_HANDLE);
+  require((flags &
+           ~(IB_UVERBS_QP_CREATE_SQ_SIG_ALL | IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK)) == 0 &&
+              !request.has(UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) &&
+              !request.has(UVERBS_ATTR_CREATE_QP_SOURCE_QPN),
+          EOPNOTSUPP);
+
+  const auto qp = std::make_shared<Qp>();
+  QpContext& context = qp->context;
+  context.service = service_of(type);
+  context.link = device.facts().port.link;
+  context.log_max_message = device.facts().limits.log_max_message;
+  context.block_multicast_loopback = (flags & IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) != 0;
+  qp->type = static_cast<ib_uverbs_qp_type>(type);
+  qp->signals_all = (flags & IB_UVERBS_QP_CREATE_SQ_SIG_ALL) != 0;
+  qp->capacity = request.in<ib_uverbs_qp_cap>(UVERBS_ATTR_CREATE_QP_CAP);
+
+  Objects used;
+  const QueueAddresses addresses =
+      device.abi().read_qp(file, request, tie(file, request, *qp, used));
+  if (context.receives != ReceiveSource::own)
+    qp->capacity.max_recv_wr = qp->capacity.max_recv_sge = 0;
+  const uint64_t bytes = context.sq_bytes() + context.rq_bytes();
+  if (qp->type == IB_UVERBS_QPT_XRC_TGT || bytes == 0) {
+    qp->placeholder.emplace(device.pci().iommu(), kPageSize);
+  } else {
+    qp->memory = file.pin_queue(addresses, bytes, context.record);
+  }
+  qp->number = device.driver().create_qp(
+      context, qp->placeholder ? qp->placeholder->dma() : *qp->memory.ring);
+  for (const std::shared_ptr<Object>& other : used) qp->depend_on(other);
+  device.qps[qp->number] = qp.get();
+
+  request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE, file.add(qp, user_handle));
+  request.out(UVERBS_ATTR_CREATE_QP_RESP_CAP, qp->capacity);
+  request.out(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, raw(qp->number));
+  request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
+}
+
+void open_qp(File& file, Request& request) {
+  const auto command = request.command<ib_uverbs_open_qp>();
+  const auto xrcd = file.get<Xrcd>(command.pd_handle);
+  const auto found = file.device().qps.find(Qpn{command.qpn});
+  require(command.qp_type == IB_UVERBS_QPT_XRC_TGT && found != file.device().qps.end() &&
+          found->second->context.xrcd == xrcd->number);
+  request.respond(ib_uverbs_create_qp_resp{
+      .qp_handle = file.add(found->second->shared_from_this(), command.user_handle),
+      .qpn = command.qpn});
+}
+
+void attach_multicast(File& file, Request& request) {
+  const auto [qp, group] = membership(file, request);
+  if (qp->groups.contains(group)) return;
+  file.device().driver().attach(qp->number, group, qp->context.block_multicast_loopback);
+  qp->groups.insert(group);
+}
+
+void detach_multicast(File& file, Request& request) {
+  const auto [qp, group] = membership(file, request);
+  require(qp->groups.contains(group));
+  file.device().driver().detach(qp->number, group);
+  qp->groups.erase(group);
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,175 @@
+#include <rdma/mlx5-abi.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
+
+#include <bit>
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/file.hpp"
+#include "firmware_if/mlx5/bar.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+Uar own_uar(File& file, uint32_t page) {
+  require(file.doorbells().offset_of(Uar{page}).has_value());
+  return Uar{page};
+}
+
+/// As much payload as a CQE of this queue can hold.
+uint8_t scatter_limit(const Cq& cq) { return cq.context.cqe_size / 2; }
+
+class Mlx5Abi final : public ProviderAbi {
+ public:
+  unsigned version() const override { return MLX5_IB_UVERBS_ABI_VERSION; }
+
+  /// libmlx5 uses two BlueFlame registers of each page.
+  DoorbellDirectory doorbell_layout() const override {
+    constexpr uint16_t kFirst = mlx5::kBlueFlameRegisters;
+    constexpr uint16_t kBuffer = kBlueFlameRegisterSize / 2;
+    return {.group_size = kPageSize,
+            .register_count = 5,
+            .registers = {{{kFirst, 8, true},
+                           {kFirst + kBuffer, 8, true},
+                           {kFirst + 2 * kBuffer, 8, true},
+                           {kFirst + 3 * kBuffer, 8, true},
+                           {mlx5::kCqDoorbell, 8, false}}}};
+  }
+
+  void describe_limits(const Limits& limits,
+                       ib_uverbs_ex_query_device_resp& device) const override {
+    // What fits in 512 bytes beside the control and the remote address segments.
+    device.base.max_sge =
+        std::min<uint32_t>(limits.max_receive_wqe_bytes, 512 - 2 * kSegmentSize) / kSegmentSize;
+    device.timestamp_mask = ~uint64_t{0} >> 1;
+    device.cq_moderation_caps.max_cq_moderation_period = 0xfff;
+  }
+
+  void answer_context(File& file, Request& request) override {
+    const auto given = request.provider_in<mlx5_ib_alloc_ucontext_req_v2>();
+    // Refused DEVX, libmlx5 asks again without.
+    require(given.flags == 0 && (given.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 &&
+                given.max_cqe_version >= 1,
+            EOPNOTSUPP);
+    const Limits& limits = file.device().facts().limits;
+    request.provider_out(mlx5_ib_alloc_ucontext_resp{
+        .qp_tab_size = 1U << limits.log_max_qps,
+        .bf_reg_size = kBlueFlameRegisterSize,
+        .cache_line_size = 64,
+        .max_sq_desc_sz = limits.max_send_wqe_bytes,
+        .max_rq_desc_sz = limits.max_receive_wqe_bytes,
+        .max_send_wqebb = 1U << limits.log_max_queue_size,
+        .max_recv_wr = 1U << limits.log_max_queue_size,
+        .max_srq_recv_wr = 1U << limits.log_max_srq_size,
+        .num_ports = 1,
+        .response_length = sizeof(mlx5_ib_alloc_ucontext_resp),
+        .cqe_version = 1,
+        .cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
+        .log_uar_size = kLogPageSize,
+        .num_uars_per_page = 1});
+  }
+
+  void answer_device(Request& request) override {
+    request.provider_out(
+        mlx5_ib_query_device_resp{.response_length = sizeof(mlx5_ib_query_device_resp)});
+  }
+  void answer_pd(Request& request, Pdn pd) override {
+    request.provider_out(mlx5_ib_alloc_pd_resp{.pdn = raw(pd)});
+  }
+
+  void answer_address(Request& request, const Path& path) override {
+    mlx5_ib_create_ah_resp response{.response_length = sizeof response};
+    be48(0).set(response.dmac, path.dmac);
+    request.provider_out(response);
+  }
+
+  QueueAddresses read_cq(File& file, const Request& request, CqContext& context) override {
+    const auto given = request.provider_in<mlx5_ib_create_cq>();
+    require(given.cqe_size == 64 || given.cqe_size == 128);
+    require(given.cqe_comp_en == 0 && given.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX,
+            EOPNOTSUPP);
+    context.cqe_size = given.cqe_size;
+    context.uar = own_uar(file, given.uar_page_index);
+    return {given.buf_addr, given.db_addr};
+  }
+  uint64_t read_resized_cq(const Request& request) override {
+    return request.provider_in<mlx5_ib_resize_cq>().buf_addr;
+  }
+  void answer_cq(Request& request, Cqn cq) override {
+    request.provider_out(mlx5_ib_create_cq_resp{.cqn = raw(cq)});
+  }
+
+  QueueAddresses read_srq(const Request& request, SrqContext& context) override {
+    const auto given = request.provider_in<mlx5_ib_create_srq>();
+    context.user_index = given.uidx;
+    return {given.buf_addr, given.db_addr};
+  }
+  void answer_srq(Request& request, Srqn srq) override {
+    request.provider_out(mlx5_ib_create_srq_resp{.srqn = raw(srq)});
+  }
+
+  QueueAddresses read_qp(File& file, const Request& request, const QpRequest& wanted) override {
+    constexpr uint32_t kKnownFlags = MLX5_QP_FLAG_SIGNATURE | MLX5_QP_FLAG_SCATTER_CQE |
+                                     MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX;
+    Qp& qp = wanted.qp;
+    QpContext& context = qp.context;
+    context.has_send_queue = false;
+    if (qp.type == IB_UVERBS_QPT_XRC_TGT) return {};
+
+    const auto given = request.provider_in<mlx5_ib_create_qp>();
+    require((given.flags & ~kKnownFlags) == 0 && (given.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX) != 0,
+            EOPNOTSUPP);
+    const Limits& limits = file.device().facts().limits;
+    const auto log_size = [&limits](uint32_t count) {
+      require(std::has_single_bit(count) && count <= 1U << limits.log_max_queue_size);
+      return std::countr_zero(count);
+    };
+    context.uar = own_uar(file, given.bfreg_index);
+    context.user_index = given.uidx;
+    context.signed_wqes = (given.flags & MLX5_QP_FLAG_SIGNATURE) != 0;
+    context.has_send_queue = given.sq_wqe_count != 0;
+    if (context.has_send_queue) context.log_sq_size = log_size(given.sq_wqe_count);
+    if (context.receives == ReceiveSource::own && given.rq_wqe_count == 0)
+      context.receives = ReceiveSource::none;
+    if (context.receives == ReceiveSource::own) {
+      require(given.rq_wqe_shift >= 4 &&
+              given.rq_wqe_shift < std::bit_width(uint32_t{limits.max_receive_wqe_bytes}));
+      context.log_rq_size = log_size(given.rq_wqe_count);
+      context.log_rq_stride = given.rq_wqe_shift;
+    }
+
+    if ((given.flags & MLX5_QP_FLAG_SCATTER_CQE) != 0) {
+      if (qp.type == IB_UVERBS_QPT_RC || qp.type == IB_UVERBS_QPT_UC)
+        context.responder_scatter = scatter_limit(*wanted.receive_cq);
+      // An unsignalled read has no CQE for its data, so this needs all to be signalled, or a
+      // promise.
+      if (qp.type == IB_UVERBS_QPT_RC &&
+          (qp.signals_all || (given.flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE) != 0)) {
+        context.requester_scatter = scatter_limit(*wanted.send_cq);
+      }
+    }
+    return {given.buf_addr, given.db_addr};
+  }
+
+  bool serve(File& file, Request& request) override {
+    if (request.object() != MLX5_IB_OBJECT_UAR) return false;
+    if (request.method() == MLX5_IB_METHOD_UAR_OBJ_DESTROY) {
+      file.destroy<UarObject>(request.value(MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE));
+      return true;
+    }
+    if (request.method() != MLX5_IB_METHOD_UAR_OBJ_ALLOC) return false;
+    const auto uar = std::make_shared<UarObject>();
+    uar->number = file.device().driver().create_uar();
+    request.out_value(MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE, file.add(uar));
+    const uint64_t offset = file.doorbells().add(uar->number, {mlx5::uar_address(uar->number)});
+    request.out(MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, offset);
+    request.out(MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, kPageSize);
+    request.out(MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, raw(uar->number));
+    return true;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ProviderAbi> make_mlx5_abi() { return std::make_unique<Mlx5Abi>(); }
+
+}  // namespace hcasim::shim

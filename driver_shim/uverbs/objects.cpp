@@ -1,0 +1,35 @@
+#include "driver_shim/uverbs/objects.hpp"
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/file.hpp"
+
+namespace hcasim::shim {
+
+void UarObject::destroy(IbDevice& device) {
+  device.driver().destroy(number);
+  holders.front().file->doorbells().remove(number);
+}
+
+void Pd::destroy(IbDevice& device) { device.driver().destroy(number); }
+
+void Xrcd::destroy(IbDevice& device) {
+  if (inode) device.shared_xrcds.erase(*inode);
+  device.driver().destroy(number);
+}
+
+void MemoryKey::destroy(IbDevice& device) { device.driver().destroy(index); }
+
+void Cq::destroy(IbDevice& device) { device.driver().destroy(number); }
+
+void Srq::destroy(IbDevice& device) { device.driver().destroy(number, context); }
+
+void Qp::destroy(IbDevice& device) {
+  require(groups.empty(), EBUSY);
+  device.driver().destroy(number);
+}
+
+void Qp::abandon(IbDevice& device) {
+  for (const Gid& group : std::exchange(groups, {})) device.driver().detach(number, group);
+}
+
+}  // namespace hcasim::shim

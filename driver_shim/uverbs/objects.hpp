@@ -1,0 +1,116 @@
+#pragma once
+
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/ib_user_verbs.h>
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "driver_shim/host/iommu.hpp"
+#include "firmware_if/formats/contexts.hpp"
+
+// The kernel's record of each object that a process holds a handle to.
+namespace hcasim::shim {
+
+class EventFile;
+class File;
+class IbDevice;
+
+struct Object {
+  /// A file's handle to the object, and what its process calls it in events.
+  struct Holder {
+    File* file;
+    uint32_t handle;
+    uint64_t user_handle;
+  };
+
+  virtual ~Object() = default;
+  /// Takes the object out of the adapter, when its last handle goes.
+  virtual void destroy(IbDevice& device) = 0;
+  /// Undoes what its process should have undone before it went away.
+  virtual void abandon(IbDevice& /*device*/) {}
+
+  /// Keeps `other` from being destroyed while this exists.
+  void depend_on(std::shared_ptr<Object> other) {
+    ++other->users;
+    dependencies.push_back(std::move(other));
+  }
+
+  /// Only XRC domains and XRC target QPs have more than one.
+  std::vector<Holder> holders;
+  std::vector<std::shared_ptr<Object>> dependencies;
+  uint32_t users = 0;
+};
+
+/// The memory of a queue, which its process supplies.
+struct QueueMemory {
+  std::unique_ptr<DmaMemory> ring;
+  std::unique_ptr<DmaMemory> record;
+};
+
+struct UarObject final : Object {
+  void destroy(IbDevice& device) override;
+  Uar number{};
+};
+
+struct Pd final : Object {
+  void destroy(IbDevice& device) override;
+  Pdn number{};
+};
+
+struct Xrcd final : Object {
+  void destroy(IbDevice& device) override;
+  Xrcdn number{};
+  /// Processes share a domain by naming the same file.
+  std::optional<FileId> inode;
+};
+
+struct MemoryKey : Object {
+  void destroy(IbDevice& device) override;
+  KeyIndex index{};
+};
+struct Region final : MemoryKey {
+  std::optional<DmaMemory> memory;
+};
+struct Window final : MemoryKey {};
+
+struct AddressHandle final : Object {
+  void destroy(IbDevice& /*device*/) override {}
+};
+
+struct Cq final : Object {
+  void destroy(IbDevice& device) override;
+  Cqn number{};
+  CqContext context;
+  QueueMemory memory;
+  uint64_t ring_address = 0;
+  std::shared_ptr<EventFile> channel;
+};
+
+struct Srq final : Object {
+  void destroy(IbDevice& device) override;
+  Srqn number{};
+  SrqContext context;
+  QueueMemory memory;
+};
+
+struct Qp final : Object, std::enable_shared_from_this<Qp> {
+  void destroy(IbDevice& device) override;
+  void abandon(IbDevice& device) override;
+
+  Qpn number{};
+  ib_uverbs_qp_type type{};
+  /// As last told to the adapter or heard from it.
+  QpContext context;
+  QueueMemory memory;
+  /// An XRC target's stand-in for the buffer that it does not have.
+  std::optional<KernelMemory> placeholder;
+  ib_uverbs_qp_cap capacity{};
+  bool signals_all = false;
+  bool takes_reads = true;
+  std::set<Gid> groups;
+};
+
+}  // namespace hcasim::shim
