@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 hcasim_layer(EXCLUDE ^cli/)
-target_link_libraries(hcasim_runner PUBLIC hcasim::model PkgConfig::ibverbs
+target_link_libraries(hcasim_runner PUBLIC hcasim::model hcasim::driver_shim PkgConfig::ibverbs
                                            nlohmann_json::nlohmann_json yaml-cpp)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -16,7 +16,7 @@ function(hcasim_test_folder)
   # Tests spend their time in the libraries under test; unoptimised, they compile twice as fast.
   target_compile_options(${name}_test PRIVATE -O0)
   add_dependencies(${name}_test hcasim)
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST TEST_PREFIX ${name}.
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX ${name}.
                        PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 

@@ -3,7 +3,9 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "firmware_if/formats/doorbell.hpp"
 #include "firmware_if/formats/wqe.hpp"

@@ -24,7 +24,7 @@ const Kind& use(File& file, const Request& request, uint16_t attribute, Objects&
 }
 
 /// Puts the objects that a new QP is tied to in its context.
-QpRequest tie(File& file, const Request& request, Qp& qp, Objects& used) {
+QpRequest link_objects(File& file, const Request& request, Qp& qp, Objects& used) {
   QpContext& context = qp.context;
   context.receives = ReceiveSource::none;
   if (qp.type == IB_UVERBS_QPT_XRC_TGT) {
@@ -85,7 +85,7 @@ void create_qp(File& file, Request& request) {
 
   Objects used;
   const QueueAddresses addresses =
-      device.abi().read_qp(file, request, tie(file, request, *qp, used));
+      device.abi().read_qp(file, request, link_objects(file, request, *qp, used));
   if (context.receives != ReceiveSource::own)
     qp->capacity.max_recv_wr = qp->capacity.max_recv_sge = 0;
   const uint64_t bytes = context.sq_bytes() + context.rq_bytes();

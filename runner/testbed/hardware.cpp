@@ -1,0 +1,122 @@
+#include "runner/testbed/hardware.hpp"
+
+#include <fmt/core.h>
+
+#include "driver_shim/host/host.hpp"
+#include "model/adapter.hpp"
+#include "model/fabric/switch.hpp"
+#include "runner/input_error.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+/// How far the model runs ahead of the SystemC kernel, which has no other process to serve here.
+constexpr Time kQuantum = 10 * kMillisecond;
+
+struct Node {
+  Node(KernelClock& clock, const EventStream& events, const TestbedSpec& spec, NodeId id,
+       const PortIdentity& identity)
+      : host(fmt::format("host{}", id).c_str(), spec.hosts[id].fragmented_memory),
+        adapter(fmt::format("adapter{}", id).c_str(), clock, events, id, spec.profile, identity) {
+    host.bar.bind(adapter.bar);
+    adapter.dma.bind(host.dma);
+    adapter.msi.bind(host.msi);
+  }
+
+  shim::Host host;
+  Adapter adapter;
+};
+
+/// Passes everything on to an end that is known only later.
+struct Coupling final : LinkEnd {
+  bool offer(PacketPtr& packet, Arrival arrival) override { return next->offer(packet, arrival); }
+  void resume() override { next->resume(); }
+  LinkEnd* next = nullptr;
+};
+
+}  // namespace
+
+struct Hardware::Modules {
+  void splice(Adapter& adapter, const std::vector<CableTap*>& taps) {
+    if (taps.empty()) return;
+    // Each tap sends outwards to a coupling, which the next tap or else the socket is joined to.
+    Coupling& first = *couplings.emplace_back(std::make_unique<Coupling>());
+    Coupling* outwards = &first;
+    LinkEnd* inwards = &adapter.port_end();
+    for (CableTap* tap : taps) {
+      Coupling& beyond = *couplings.emplace_back(std::make_unique<Coupling>());
+      const CableTap::Ends ends = tap->splice(clock.scheduler(), *inwards, beyond);
+      std::exchange(outwards, &beyond)->next = ends.adapter_side;
+      inwards = ends.fabric_side;
+    }
+    outwards->next = &adapter.port;
+    adapter.splice(first, *inwards);
+  }
+
+  void lay_cables(const TestbedSpec& spec, const AddressPlan& addresses,
+                  const EventStream& events) {
+    if (spec.topology == Topology::direct) {
+      if (nodes.size() != 2)
+        throw InputError("a direct cable joins two hosts; use a switch for any other number");
+      return nodes[0]->adapter.port.bind(nodes[1]->adapter.port);
+    }
+    hub.emplace("switch", clock, events, spec.profile.link, spec.link, nodes.size());
+    for (NodeId id = 0; id < nodes.size(); ++id) {
+      nodes[id]->adapter.port.bind(hub->port(id));
+      for (const uint64_t address : addresses.link_addresses(id)) hub->add_route(address, id);
+    }
+  }
+
+  KernelClock clock{"clock"};
+  std::vector<std::unique_ptr<Coupling>> couplings;
+  std::vector<std::unique_ptr<Node>> nodes;
+  std::optional<Switch> hub;
+};
+
+Hardware::Hardware(const TestbedSpec& spec, EventStream& events)
+    : addresses_(spec), modules_(std::make_unique<Modules>()) {
+  for (NodeId id = 0; id < spec.hosts.size(); ++id) {
+    const PortIdentity identity = addresses_.identity(id);
+    Node& node = *modules_->nodes.emplace_back(
+        std::make_unique<Node>(modules_->clock, events, spec, id, identity));
+    if (spec.customise) spec.customise(id, node.adapter.device());
+    if (spec.taps) modules_->splice(node.adapter, spec.taps(id));
+    for (const GidEntry& entry : addresses_.gids(id)) neighbours_[entry.gid] = identity.mac;
+  }
+  modules_->lay_cables(spec, addresses_, events);
+  modules_->clock.let_scheduler_drive(kQuantum);
+
+  const AdapterProfile& profile = spec.profile;
+  for (NodeId id = 0; id < spec.hosts.size(); ++id) {
+    devices_.push_back(std::make_unique<shim::IbDevice>(
+        modules_->nodes[id]->host,
+        shim::DeviceConfig{.name = fmt::format("{}_{}", profile.family->name, id),
+                           .family = profile.family,
+                           .part_id = profile.part_id,
+                           .cqe_size = profile.cqe_size,
+                           .core_clock_mhz = profile.core_clock_mhz,
+                           .link_gbps = profile.link.gbps(spec.link),
+                           .gids = addresses_.gids(id),
+                           .neighbours = &neighbours_}));
+  }
+}
+
+Hardware::~Hardware() = default;
+
+Scheduler& Hardware::scheduler() { return modules_->clock.scheduler(); }
+
+AdapterControls& Hardware::adapter(NodeId host) {
+  return modules_->nodes.at(host)->adapter.controls();
+}
+
+std::vector<shim::IbDevice*> Hardware::devices() const {
+  std::vector<shim::IbDevice*> all;
+  for (const auto& device : devices_) all.push_back(device.get());
+  return all;
+}
+
+}  // namespace hcasim::runner
+
+/// libsystemc has a main() that calls this, so it must exist. A program with its own main() never
+/// gets here, and one that defines sc_main replaces it.
+extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }

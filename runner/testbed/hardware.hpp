@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "driver_shim/uverbs/ib_device.hpp"
+#include "runner/testbed/address_plan.hpp"
+
+namespace hcasim::runner {
+
+/// The SystemC modules of a testbed, elaborated, with a driver started on each host. No process
+/// has opened a device yet.
+class Hardware {
+ public:
+  /// `spec` must outlive this.
+  Hardware(const TestbedSpec& spec, EventStream& events);
+  ~Hardware();
+
+  Scheduler& scheduler();
+  const AddressPlan& addresses() const { return addresses_; }
+  AdapterControls& adapter(NodeId host);
+  shim::IbDevice& device(NodeId host) { return *devices_.at(host); }
+  std::vector<shim::IbDevice*> devices() const;
+
+ private:
+  struct Modules;
+
+  AddressPlan addresses_;
+  shim::Neighbours neighbours_;
+  std::unique_ptr<Modules> modules_;
+  std::vector<std::unique_ptr<shim::IbDevice>> devices_;
+};
+
+}  // namespace hcasim::runner
