@@ -9,24 +9,28 @@
 namespace hcasim::runner::decode {
 
 OwnEntries::OwnEntries(Phrases& phrases, Backlog& backlog) : backlog_(backlog) {
-  phrases.add("CQE number %d %d bytes", [this](const Match& match) {
-    const uint64_t size = match.numbers[1];
-    size_ = size == mlx4::cqe::kSize || size == mlx5::cqe::kSize || size == kMaxCqeSize ? size : 0;
+  const auto announce = [this](const Match& match) {
     position_ = match.numbers[0];
+    size_ = match.numbers[1];
     announced_at_ = backlog_.now();
     entry_.clear();
-  });
+  };
+  // `run -v`; and a trace, which has the entry as one string and so need not state its size.
+  phrases.add("CQE number %d %d bytes", announce);
+  phrases.add("index %d qp", announce);
 }
 
 bool OwnEntries::take(const Row& row) {
-  if (size_ == 0 || backlog_.now() - announced_at_ > 1) return false;
+  if (!announced_at_ || backlog_.now() - *announced_at_ > 1) return false;
+  if (size_ == 0) size_ = row.rows_together * kRowSize;
+  if (size_ != mlx4::cqe::kSize && size_ != mlx5::cqe::kSize && size_ != kMaxCqeSize) return false;
   if (entry_.empty()) line_ = row.line;
   entry_.insert(entry_.end(), row.bytes.begin(), row.bytes.end());
   if (entry_.size() == size_) {
     LoggedCqe cqe(family(), line_);
     cqe.set_bytes(0, cqe.family().cqe.within(entry_));
     backlog_.add(cqe, Backlog::Awaits::nothing);
-    size_ = 0;
+    announced_at_.reset();
   }
   return true;
 }

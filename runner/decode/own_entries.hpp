@@ -19,9 +19,9 @@ class OwnEntries {
   const Family& family() const;
 
   Backlog& backlog_;
-  Clock announced_at_ = 0;
+  /// Set while an entry is due.
+  std::optional<Clock> announced_at_;
   uint64_t position_ = 0;
-  /// 0 while no entry is due.
   size_t size_ = 0;
   size_t line_ = 0;
   std::vector<uint8_t> entry_;

@@ -1,6 +1,6 @@
 #include "runner/decode/scanner.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <random>
@@ -217,6 +217,10 @@ TEST(Scanner, TellsTheFamilyOfEveryEntryThatHcasimPrints) {
       std::string log = fmt::format("CQE number {}, {} bytes, written at 1.5 us", position, size);
       for (int at = 0; at < size; at += 4) {
         log += fmt::format("{}{:08x}", at % 32 == 0 ? '\n' : ' ', be32(at).get(entry));
+      }
+      if (position % 3 == 0) {
+        log = fmt::format("1840ns a cqe cq=a index={} qp=a queue=send owner=0 bytes={:02x}",
+                          position, fmt::join(entry, ""));
       }
       const Found found = scan(log);
       ASSERT_EQ(found.cqes.size(), 1) << log;
