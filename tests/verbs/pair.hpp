@@ -7,6 +7,7 @@
 
 #include "runner/faults/faulty_cable.hpp"
 #include "runner/testbed/testbed.hpp"
+#include "tests/verbs/adapters.hpp"
 
 namespace hcasim::runner {
 
@@ -65,11 +66,5 @@ class Pair : public testing::TestWithParam<const char*> {
  private:
   void walk_to_rts(const End& end, const End& peer, const Connection& connection);
 };
-
-inline const auto kAdapters = testing::Values("connectx-3", "connectx-5");
-
-inline std::string adapter_name(const testing::TestParamInfo<const char*>& adapter) {
-  return std::string("connectx_") + std::string_view(adapter.param).back();
-}
 
 }  // namespace hcasim::runner

@@ -1,0 +1,92 @@
+// The model's own containers, each against a plain one that is obviously right.
+
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <map>
+#include <random>
+
+#include "model/firmware/mlx4_translation_table.hpp"
+#include "model/sim/scheduler.hpp"
+
+namespace hcasim {
+namespace {
+
+struct Alarm {
+  Alarm(Scheduler& scheduler, std::vector<const Alarm*>& log, Timer::Kind kind = Timer::Kind::work)
+      : fired(log), timer(scheduler, Callback<>::to<&Alarm::ring>(this), kind) {}
+
+  void ring() {
+    fired.push_back(this);
+    if (again) again();
+  }
+
+  std::vector<const Alarm*>& fired;
+  Timer timer;
+  std::function<void()> again;
+};
+
+TEST(Scheduler, FiresByTimeAndThenInTheOrderOfSetting) {
+  std::mt19937 random(1);
+  Scheduler scheduler;
+  std::vector<const Alarm*> fired;
+  std::deque<Alarm> alarms;
+  for (int i = 0; i < 100; ++i) alarms.emplace_back(scheduler, fired);
+
+  std::multimap<Time, const Alarm*> plan;
+  for (int round = 0; round < 5000; ++round) {
+    Alarm& alarm = alarms[random() % alarms.size()];
+    std::erase_if(plan, [&](const auto& entry) { return entry.second == &alarm; });
+    if (random() % 4 == 0) {
+      alarm.timer.cancel();
+    } else {
+      alarm.timer.set(plan.emplace(scheduler.now() + random() % 40, &alarm)->first);
+    }
+    const Time until = scheduler.now() + (random() % 3 == 0 ? 1 : 0);
+    std::vector<const Alarm*> due;
+    while (!plan.empty() && plan.begin()->first <= until)
+      due.push_back(plan.extract(plan.begin()).mapped());
+    fired.clear();
+    scheduler.advance_to(until);
+    ASSERT_EQ(fired, due) << "round " << round;
+  }
+}
+
+TEST(Scheduler, AnEndlessTimeoutGetsOneChanceInEachRun) {
+  Scheduler scheduler;
+  std::vector<const Alarm*> fired;
+  Alarm retry(scheduler, fired, Timer::Kind::timeout);
+  retry.again = [&] { retry.timer.set_endless(scheduler.now() + kMillisecond); };
+  retry.again();
+  for (const size_t runs : {1, 2}) {
+    EXPECT_EQ(scheduler.run(), Scheduler::Outcome::idle);
+    EXPECT_EQ(fired.size(), runs);
+  }
+  scheduler.advance_to(10 * kMillisecond);
+  EXPECT_EQ(fired.size(), 10U);
+}
+
+TEST(TranslationTable, ReadsBackWhatWasLastWritten) {
+  constexpr uint64_t kEntries = 64;
+  std::mt19937 random(1);
+  mlx4::TranslationTable table;
+  std::map<uint64_t, BusAddress> plain;
+  for (int round = 0; round < 2000; ++round) {
+    const uint64_t start = random() % kEntries;
+    const BusAddress base = BusAddress{random() % 100} * kPageSize;
+    for (uint64_t i = 0, count = random() % 6; i < count; ++i)
+      table.write(start + i, plain[start + i] = base + i * kPageSize);
+
+    const uint64_t first = random() % kEntries;
+    const uint64_t count = 1 + random() % 10;
+    PageMap pages;
+    const auto written = std::distance(plain.lower_bound(first), plain.lower_bound(first + count));
+    ASSERT_EQ(table.read(first, count, kLogPageSize, pages),
+              static_cast<uint64_t>(written) == count);
+    for (uint64_t i = 0; i < pages.size() / kPageSize; ++i)
+      ASSERT_EQ(pages.from(i * kPageSize + 5).address, plain.at(first + i) + 5);
+  }
+}
+
+}  // namespace
+}  // namespace hcasim
