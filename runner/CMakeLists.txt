@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
+pkg_check_modules(direct_verbs REQUIRED IMPORTED_TARGET libmlx4 libmlx5)
 
 hcasim_layer(EXCLUDE ^cli/)
 target_link_libraries(hcasim_runner PUBLIC hcasim::model hcasim::driver_shim PkgConfig::ibverbs
-                                           nlohmann_json::nlohmann_json yaml-cpp)
+                                           PkgConfig::direct_verbs nlohmann_json::nlohmann_json yaml-cpp)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hcasim ${cli_sources})

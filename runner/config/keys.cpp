@@ -48,9 +48,15 @@ void Table::read(const Node& node, Reading& reading, void* object) const {
     read_key(*find(shorthand), node, reading, object);
   } else {
     check_shape(*this, node);
+    const bool has_list = !plural.empty() && node.find(plural) != nullptr;
+    const TableRef listed = has_list ? find(plural)->type.table : nullptr;
     for (const Node& entry : node.items) {
       const Key* key = find(entry.key);
       if (key == nullptr) refuse_key(*this, entry);
+      if (listed != nullptr && key->origin == listed) {
+        refuse(entry.key_place,
+               fmt::format("'{}' belongs inside the items of '{}'", entry.key, plural));
+      }
       read_key(*key, entry, reading, object);
     }
   }

@@ -52,6 +52,8 @@ struct Table {
   std::string_view shorthand;
   /// The map has exactly one key, which says what it is.
   bool one_key = false;
+  /// This key takes a list of what the included keys describe once, and rules those out.
+  std::string_view plural;
 
   const Key* find(std::string_view key) const;
   /// `object` is of the struct that the table was made for. What is not stated keeps its value.
@@ -166,6 +168,11 @@ class Keys {
 
   Keys& shorthand(std::string_view name) {
     table_.shorthand = name;
+    return *this;
+  }
+
+  Keys& plural(std::string_view name) {
+    table_.plural = name;
     return *this;
   }
 

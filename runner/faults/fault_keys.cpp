@@ -22,7 +22,7 @@ const Choices& packet_types() {
 // clang-format off
 const Choices kDirections{"direction", "", {{"out", S::Direction::out}, {"in", S::Direction::in}}};
 
-const Choices kSyndromes{"status", "ibv_wc_", {
+const Choices kSyndromes{"error status", "ibv_wc_", {
   {"loc_len_err", Syndrome::local_length}, {"loc_qp_op_err", Syndrome::local_qp_operation},
   {"loc_prot_err", Syndrome::local_protection}, {"wr_flush_err", Syndrome::flushed},
   {"mw_bind_err", Syndrome::window_bind}, {"bad_resp_err", Syndrome::bad_response},

@@ -47,9 +47,12 @@ std::string show_operands(const Type& type, const std::vector<Operand>& operands
 }  // namespace
 
 void Codec<Operand>::read(const Key& key, const Node& node, Reading& reading, Operand& out) {
-  const char first = node.scalar("a value")[0];
-  const bool is_number = key.type.kind != Type::Kind::name && first >= '0' && first <= '9';
-  if (key.type.refers_to.empty() || is_number) {
+  const std::string text = fold_name(node.scalar("a value"));
+  const bool is_number =
+      text.starts_with("0x") || text.find_first_not_of("0123456789") == std::string::npos;
+  if (key.type.refers_to.empty() && (text == "true" || text == "false")) {
+    out.number = text == "true" ? 1 : 0;
+  } else if (key.type.refers_to.empty() || is_number) {
     out.number = key.type.read_number(node);
   } else {
     Codec<Ref>::read(key, node, reading, out.name);

@@ -159,6 +159,10 @@ struct Scenario {
   std::vector<GroupSpec> groups;
   std::vector<FaultSpec> faults;
   Steps steps;
+
+  bool runs_on(const AdapterProfile& adapter) const {
+    return family == nullptr || family == adapter.family;
+  }
 };
 
 /// Adds what goes without saying: the hosts that objects name and their VLANs, each QP's two CQs,

@@ -15,6 +15,8 @@ using Action = std::function<void()>;
 /// What a step must say before the testbed is built.
 struct Needs {
   bool cable_faults = false;
+  /// WQEs must be fetched from the ring, and not travel with their doorbells.
+  bool no_blueflame = false;
 };
 
 /// One item of a scenario's `steps`. To add a kind, see runner/steps/kinds.hpp.

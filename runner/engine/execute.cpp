@@ -1,0 +1,65 @@
+#include "runner/engine/execute.hpp"
+
+#include <unistd.h>
+
+#include "runner/engine/run.hpp"
+#include "runner/input_error.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+/// The providers take settings from the environment, and a scenario must mean the same everywhere.
+void clear_provider_settings() {
+  std::vector<std::string> settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.starts_with("MLX4_") || text.starts_with("MLX5_")) {
+      settings.emplace_back(text.substr(0, text.find('=')));
+    }
+  }
+  for (const std::string& name : settings) unsetenv(name.c_str());
+}
+
+void attempt(RunResult& result, const Action& action) {
+  try {
+    action();
+  } catch (const Failure& failure) {
+    result.fail(Verdict::failed, failure.what());
+  } catch (const InputError& error) {
+    result.fail(Verdict::bad_input, error.what());
+  } catch (const std::exception& error) {
+    result.fail(Verdict::crashed, error.what());
+  }
+}
+
+}  // namespace
+
+RunResult execute(const Scenario& scenario, const AdapterProfile& profile, const RunHooks& hooks) {
+  clear_provider_settings();
+
+  RunResult result;
+  EventStream events;
+  Names names;
+  Observers observers;
+  std::optional<Run> run;
+  attempt(result, [&] {
+    TestbedSpec spec{profile, scenario.link, scenario.fabric, scenario.hosts};
+    for (const HostSpec& host : scenario.hosts) names.add_host(host.name);
+    if (hooks.observers) observers = hooks.observers({scenario, profile, events, names});
+    for (const auto& observer : observers) observer->shape(spec);
+
+    run.emplace(scenario, std::move(spec), events, names, hooks, result);
+    run->objects.set_up();
+    const Action steps = prepare(scenario.steps, *run);
+    for (const auto& observer : observers) observer->start(run->testbed);
+    for (const FaultSpec& fault : scenario.faults) run->inject(fault);
+    steps();
+  });
+  if (run) result.time = run->now();
+  for (const auto& observer : observers) attempt(result, [&] { observer->finish(result); });
+  // Tearing down is no part of the run.
+  events = {};
+  return result;
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runner/engine/names.hpp"
+#include "runner/engine/result.hpp"
+#include "runner/scenario/scenario.hpp"
+
+namespace hcasim::runner {
+
+/// What an observer is made from. All of it lasts until the observer is destroyed.
+struct RunSetting {
+  const Scenario& scenario;
+  const AdapterProfile& profile;
+  /// Subscribe at once to see the drivers start.
+  EventStream& events;
+  const Names& names;
+};
+
+/// Watches one run, in that run's process: a trace, a golden check, an RTL block.
+/// Its constructor and its methods may throw an InputError or a Failure.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// Before the testbed is built.
+  virtual void shape(TestbedSpec& /*spec*/) {}
+  /// Set-up is done, and the first step is next.
+  virtual void start(Testbed& /*testbed*/) {}
+  /// After the last event, also if a step failed. It may fail the result or add to it.
+  virtual void finish(RunResult& /*result*/) {}
+};
+
+using Observers = std::vector<std::unique_ptr<Observer>>;
+using ObserverFactory = std::function<Observers(const RunSetting&)>;
+
+}  // namespace hcasim::runner

@@ -1,0 +1,174 @@
+#include "runner/engine/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runner/config/scalars.hpp"
+#include "runner/engine/completion_text.hpp"
+#include "runner/scenario/verbs_names.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+constexpr size_t kMostShown = 8;
+
+std::string pending_work(Run& run) {
+  std::string text;
+  size_t count = 0;
+  for (const Host& host : run.objects.hosts) {
+    for (const auto& [qpn, description] : run.testbed.adapter(host.node).pending_work()) {
+      if (++count > kMostShown) continue;
+      text += fmt::format("\npending on {}, QP {}: {}", host.name, run.names.qp(host.node, qpn),
+                          description);
+    }
+  }
+  if (count > kMostShown) text += fmt::format("\nand {} more", count - kMostShown);
+  return count == 0 ? "\nno work is pending" : text;
+}
+
+/// The latest of each cause on each QP.
+std::string incidents_seen(const Run& run) {
+  struct Alike {
+    const Incident* latest;
+    uint64_t count;
+  };
+  std::vector<Alike> kinds;
+  for (const Incident& incident : run.journal.incidents) {
+    const auto same = std::ranges::find_if(kinds, [&](const Alike& kind) {
+      return kind.latest->node == incident.node && kind.latest->event.qpn == incident.event.qpn &&
+             kind.latest->event.reason.cause == incident.event.reason.cause;
+    });
+    if (same != kinds.end()) {
+      *same = {&incident, same->count + 1};
+    } else if (kinds.size() < kMostShown) {
+      kinds.push_back({&incident, 1});
+    }
+  }
+  std::string text;
+  for (const auto& [latest, count] : kinds) {
+    text +=
+        fmt::format("\nat {} on {}: {}{}", microseconds(latest->time), run.names.host(latest->node),
+                    run.names.sentence(latest->node, latest->event),
+                    count > 1 ? fmt::format(" (the last of {})", count) : "");
+  }
+  return text;
+}
+
+/// A failed send often explains why a receive does not complete.
+std::string unpolled_errors(Run& run) {
+  std::string text;
+  size_t count = 0;
+  for (const Incident& error : run.journal.unpolled_errors()) {
+    if (++count > kMostShown) break;
+    text += fmt::format("\nnot polled yet on {}, QP {}: {}", run.names.host(error.node),
+                        run.names.qp(error.node, error.event.qpn),
+                        run.names.sentence(error.node, error.event));
+  }
+  return text;
+}
+
+}  // namespace
+
+Run::Run(const Scenario& run_scenario, TestbedSpec spec, EventStream& run_events, Names& run_names,
+         const RunHooks& run_hooks, RunResult& run_result)
+    : scenario(run_scenario),
+      events(run_events),
+      names(run_names),
+      hooks(run_hooks),
+      result(run_result),
+      injector_(events, scenario.seed),
+      testbed(meet_needs(std::move(spec)), events),
+      objects(scenario, testbed, names),
+      transcript(hooks, names),
+      journal(events, testbed, objects, names, transcript),
+      scheduler_(testbed.scheduler()),
+      profile_(testbed.spec().profile) {}
+
+TestbedSpec Run::meet_needs(TestbedSpec spec) {
+  Needs needs{.cable_faults = std::ranges::any_of(scenario.faults, &FaultSpec::hits_packets)};
+  declare(scenario.steps, needs);
+  if (needs.cable_faults) injector_.tap_cables(spec);
+  if (needs.no_blueflame) setenv("MLX5_SHUT_UP_BF", "1", 1);
+  return spec;
+}
+
+void Run::narrate(const Object& queue, const PostEvent& post) const {
+  note(queue, post.is_send ? "post_send" : "post_recv",
+       fmt::format("wr_id {}, {}, {}", post.wr_id, post.opcode, count_of(post.length, "byte")));
+}
+
+bool Run::poll(Cq& cq, Polled& polled, Place step) {
+  const WorkCompletion& wc = polled.wc;
+  const int taken = cq.poll(polled.wc);
+  if (taken == 0) return false;
+  if (taken < 0) {
+    throw Failure(step,
+                  fmt::format("polling {} failed: the provider returned {}", cq.title(), taken));
+  }
+  const Qpn qpn{wc.qp_num};
+  const bool succeeded = wc.status == IBV_WC_SUCCESS;
+  ++result.completions;
+  polled.cqe = journal.take_cqe(cq, qpn);
+  polled.reason = succeeded ? std::nullopt : journal.take_reason(cq, qpn);
+  if (events.wants<PollEvent>()) {
+    events.emit(now(), cq.host.node,
+                PollEvent{cq.number, qpn, wc.wr_id, names::kWcStatuses.name_of(wc.status),
+                          succeeded ? names::kWcOpcodes.name_of(wc.opcode) : "", wc.byte_len});
+  }
+  if (transcript) narrate_completion(*this, cq, polled);
+  return true;
+}
+
+void Run::inject(const FaultSpec& fault) {
+  FaultInjector::Target target;
+  if (fault.host) target.host = objects.hosts[fault.host].node;
+  if (fault.qp) {
+    const Qp& qp = objects.qps[fault.qp];
+    qp.require(fault.place);
+    target = {qp.host.node, qp.number};
+  }
+  injector_.inject(fault, target, testbed);
+}
+
+void Run::note(const Object& object, std::string_view what, std::string_view detail) const {
+  if (!transcript) return;
+  transcript.line(now(), object.host.node, what,
+                  fmt::format("{}{}{}", object.title(), detail.empty() ? "" : ": ", detail));
+}
+
+void Run::expect_errno(Place step, const Object& object, std::string_view verb, int expected,
+                       int actual) {
+  const auto show = [](int error) {
+    return error == 0 ? "success" : type::choice(names::kErrnos).show_number(error);
+  };
+  if (transcript && actual != 0) {
+    note(object, "errno", fmt::format("{} gave {}", verb, show(actual)));
+    transcript.echo_provider();
+  }
+  if (actual == expected) return;
+  throw Failure(step, fmt::format("errno of {} on {}: expected {}, got {}", verb, object.title(),
+                                  show(expected), show(actual)));
+}
+
+void Run::fail_waiting(Place step, std::string_view awaited, std::optional<Time> within) {
+  const std::string when = within && scheduler_.next() != kNever
+                               ? "within " + show_duration(*within)
+                               : "before the adapters fell idle at " + microseconds(now());
+  throw Failure(step, fmt::format("{} did not come {}{}{}{}", awaited, when, pending_work(*this),
+                                  incidents_seen(*this), unpolled_errors(*this)));
+}
+
+void declare(const Steps& steps, Needs& needs) {
+  for (const StepPtr& step : steps) step->declare(needs);
+}
+
+Action prepare(const Steps& steps, Run& run) {
+  std::vector<Action> actions;
+  for (const StepPtr& step : steps) actions.push_back(step->prepare(run));
+  return [actions = std::move(actions)] {
+    for (const Action& action : actions) action();
+  };
+}
+
+}  // namespace hcasim::runner

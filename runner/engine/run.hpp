@@ -1,0 +1,82 @@
+#pragma once
+
+#include "runner/engine/journal.hpp"
+#include "runner/faults/injector.hpp"
+
+namespace hcasim::runner {
+
+/// One completion, with all that is known of it.
+struct Polled {
+  WorkCompletion wc;
+  /// Only after `Journal::keep_cqes`.
+  std::optional<WrittenCqe> cqe;
+  std::optional<ReasonEvent> reason;
+};
+
+/// A scenario under way: what its steps work with. One thread plays the software of all hosts.
+class Run {
+ public:
+  /// Builds the testbed. Set-up is left to `objects`.
+  Run(const Scenario& run_scenario, TestbedSpec spec, EventStream& run_events, Names& run_names,
+      const RunHooks& run_hooks, RunResult& run_result);
+  ~Run() { injector_.detach(); }
+
+  const AdapterProfile& profile() const { return profile_; }
+  Time now() const { return scheduler_.now(); }
+
+  /// Lets time pass while software is busy.
+  void spend(Time time) { scheduler_.advance_to(now() + time); }
+  /// Lets time pass until `ready` returns true. It is asked again after each CQE and EQE. Returns
+  /// false if the adapters fall idle first, or `within` has passed.
+  template <class Ready>
+  bool wait_for(Ready ready, std::optional<Time> within = {}) {
+    const Time limit = within ? now() + *within : kNever;
+    while (!ready()) {
+      if (testbed.wait(limit) != Scheduler::Outcome::stopped) return ready();
+    }
+    return true;
+  }
+
+  /// Tells the listeners of a request that the provider has taken. It takes no time.
+  void announce(const Object& queue, const PostEvent& post) {
+    events.emit(now(), queue.host.node, post);
+    if (transcript) narrate(queue, post);
+  }
+  /// Takes a completion from the provider, if there is one, and tells the listeners. It takes no
+  /// time.
+  bool poll(Cq& cq, Polled& polled, Place step);
+  void inject(const FaultSpec& fault);
+  /// Adds a line to the transcript, if there is one.
+  void note(const Object& object, std::string_view what, std::string_view detail = {}) const;
+
+  /// Fails the step unless the verb gave the errno that was expected.
+  void expect_errno(Place step, const Object& object, std::string_view verb, int expected,
+                    int actual);
+  /// Fails a step that waited in vain, and says what was pending and what was dropped.
+  [[noreturn]] void fail_waiting(Place step, std::string_view awaited, std::optional<Time> within);
+
+  const Scenario& scenario;
+  EventStream& events;
+  Names& names;
+  const RunHooks& hooks;
+  RunResult& result;
+
+ private:
+  TestbedSpec meet_needs(TestbedSpec spec);
+  void narrate(const Object& queue, const PostEvent& post) const;
+
+  // Its taps outlive the testbed.
+  FaultInjector injector_;
+
+ public:
+  Testbed testbed;
+  Objects objects;
+  Transcript transcript;
+  Journal journal;
+
+ private:
+  Scheduler& scheduler_;
+  const AdapterProfile& profile_;
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,105 @@
+#include "runner/objects/objects.hpp"
+
+#include <fmt/core.h>
+
+#include "runner/scenario/verbs_names.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+void insist(int error, const Object& object, std::string_view doing) {
+  if (error == 0) return;
+  refuse(object.place,
+         fmt::format("{} cannot be {} on {}: {} ({})", object.title(), doing,
+                     object.host.profile().name, type::choice(names::kErrnos).show_number(error),
+                     std::strerror(error)));
+}
+
+template <class T>
+T* on_host_of(const Object& user, const Registry<T>& registry, const Ref& ref) {
+  if (!ref) return nullptr;
+  user.require_same_host(registry[ref], ref.place);
+  return &registry[ref];
+}
+
+}  // namespace
+
+Objects::Objects(const Scenario& scenario, Testbed& testbed, Names& names) : scenario_(scenario) {
+  for (NodeId node = 0; node < scenario.hosts.size(); ++node) hosts.add(testbed, names, node);
+  for (const BufferSpec& spec : scenario.buffers) buffers.add(spec, hosts[spec.host], space_);
+  for (const WindowSpec& spec : scenario.windows) windows.add(spec, hosts[spec.host]);
+  for (const CqSpec& spec : scenario.cqs) cqs.add(spec, hosts[spec.host]);
+  for (const GroupSpec& spec : scenario.groups) groups.add(spec, groups.size());
+  for (const SrqSpec& spec : scenario.srqs) {
+    on_host_of(srqs.add(spec, hosts[spec.host], cqs.find(spec.cq)), cqs, spec.cq);
+  }
+  for (const QpSpec& spec : scenario.qps) qps.add(spec, hosts[spec.host]);
+  for (Qp& qp : qps) {
+    qp.send_cq = on_host_of(qp, cqs, qp.spec.send_cq);
+    qp.recv_cq = on_host_of(qp, cqs, qp.spec.recv_cq);
+    qp.srq = on_host_of(qp, srqs, qp.spec.srq);
+    if (qp.spec.peer) qp.peer = &qps[qp.spec.peer];
+  }
+}
+
+Objects::~Objects() {
+  const auto destroy_all = [](auto& registry) {
+    for (Object& object : registry) {
+      if (object.exists()) object.destroy();
+    }
+  };
+  for (Cq& cq : cqs) cq.end_batch();
+  destroy_all(qps);
+  destroy_all(srqs);
+  destroy_all(cqs);
+  destroy_all(windows);
+  destroy_all(buffers);
+}
+
+void Objects::set_up() {
+  const auto create_all = [](auto& registry) {
+    for (auto& object : registry) {
+      if (!object.spec.later) insist(object.create(), object, "created");
+    }
+  };
+  create_all(buffers);
+  create_all(windows);
+  create_all(cqs);
+  create_all(srqs);
+  create_all(qps);
+  for (Qp& qp : qps) {
+    if (!qp.exists()) continue;
+    const ibv_qp_state state = qp.start_state();
+    insist(qp.walk_to(state), qp, fmt::format("brought to {}", names::kQpStates.name_of(state)));
+  }
+  for (const GroupSpec& group : scenario_.groups) {
+    for (const Ref& member : group.members) {
+      Qp& qp = qps[member];
+      qp.require(member.place);
+      insist(qp.attach(groups[{group.name}]), qp, "attached to " + group.name);
+    }
+  }
+}
+
+Buffer& Objects::scratch(const Object& user, const std::string& pd, uint64_t size, Place place) {
+  BufferSpec& spec = scratch_specs_.emplace_back();
+  spec.name = fmt::format("({} bytes for {})", size, user.title());
+  spec.place = place;
+  spec.size = std::max<uint64_t>(size, 1);
+  spec.pd = pd;
+  Buffer& buffer = buffers.add(spec, user.host, space_);
+  insist(buffer.create(), buffer, "registered");
+  return buffer;
+}
+
+Keyed& Objects::buffer_or_window(const Ref& ref) const {
+  if (Window* window = windows.find(ref)) return *window;
+  return buffers[ref];
+}
+
+Qp* Objects::qp_numbered(NodeId node, Qpn number) {
+  Host& host = hosts.at(node);
+  return qps.find({host.names.qp(node, number)});
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "runner/engine/run.hpp"
+#include "runner/scenario/match.hpp"
+#include "runner/steps/expect/reason.hpp"
+
+namespace hcasim::runner {
+
+struct WcExpectation {
+  Matches fields;
+};
+
+struct FamilyExpectation {
+  Matches cqe;
+  WcExpectation wc;
+};
+
+/// One item of a poll's `expect`.
+struct CompletionExpectation {
+  Place place;
+  uint64_t count = 1;
+  WcExpectation wc;
+  FamilyExpectation mlx4;
+  FamilyExpectation mlx5;
+  std::optional<ReasonExpectation> reason;
+};
+
+const Table& completion_keys();
+
+/// Holds completions against an expectation, on one run's family.
+class CompletionCheck {
+ public:
+  CompletionCheck(Run& run, const Cq& cq, const CompletionExpectation& expectation);
+
+  /// Throws a Failure that lists every difference.
+  void operator()(const Polled& polled) const;
+
+  const CompletionExpectation& expected;
+
+ private:
+  struct WcMatch {
+    const Match* match;
+    uint64_t (*get)(const WorkCompletion&);
+  };
+
+  uint64_t qp_context(const WorkCompletion& wc) const;
+
+  Run& run_;
+  const Cq& cq_;
+  const Matches& cqe_;
+  std::vector<WcMatch> wc_;
+  bool allows_failure_ = false;
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,96 @@
+#include "runner/steps/kinds.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+struct ObjectStep : VerbStep {
+  Ref qp;
+  Ref cq;
+  Ref srq;
+  Ref buffer;
+  Ref window;
+
+  Object& object(Objects& objects) const {
+    std::vector<Object*> named{objects.qps.find(qp), objects.cqs.find(cq), objects.srqs.find(srq),
+                               objects.buffers.find(buffer), objects.windows.find(window)};
+    std::erase(named, nullptr);
+    if (named.size() != 1) refuse(place, "name one qp, cq, srq, buffer or window");
+    return *named.front();
+  }
+};
+
+struct Create : ObjectStep {
+  Action prepare(Run& run) const override {
+    return [this, &run, &made = object(run.objects), as_qp = run.objects.qps.find(qp)] {
+      if (made.exists()) refuse(place, made.title() + " exists already; give it 'later: true'");
+      run.note(made, "create");
+      int actual = made.create();
+      if (actual == 0 && as_qp != nullptr) actual = as_qp->walk_to(as_qp->start_state());
+      run.expect_errno(place, made, "create", error, actual);
+    };
+  }
+};
+
+struct Destroy : ObjectStep {
+  Action prepare(Run& run) const override {
+    return [this, &run, &doomed = object(run.objects)] {
+      doomed.require(place);
+      run.note(doomed, "destroy");
+      run.expect_errno(place, doomed, "destroy", error, doomed.destroy());
+      if (doomed.exists()) return;
+      if (qp) run.journal.forget(run.objects.qps[qp]);
+      if (cq) run.journal.forget(run.objects.cqs[cq]);
+      if (srq) run.journal.forget(run.objects.srqs[srq]);
+    };
+  }
+};
+
+struct RevokeDma : Step {
+  Ref buffer;
+
+  Action prepare(Run& run) const override {
+    return [&run, &revoked = run.objects.buffers[buffer]] {
+      run.note(revoked, "revoke");
+      run.testbed.revoke_dma(revoked.host.node, revoked.bytes);
+    };
+  }
+};
+
+using namespace type;
+
+// clang-format off
+template <class S>
+Table keys_of_object_step(std::string_view name, std::string_view help) {
+  return keys_of_verb<S>(name, help)
+    .key("qp", &S::qp, name_of("QP"), "A QP")
+    .key("cq", &S::cq, name_of("CQ"), "Or a CQ")
+    .key("srq", &S::srq, name_of("SRQ"), "Or an SRQ")
+    .key("buffer", &S::buffer, name_of("buffer"), "Or a buffer's region; its memory stays")
+    .key("window", &S::window, name_of("window"), "Or a window");
+}
+const Table& create_keys() {
+  static const Table table = keys_of_object_step<Create>("create", "Makes an object that is for `later` or was destroyed, as set-up would.");
+  return table;
+}
+const Table& destroy_keys() {
+  static const Table table = keys_of_object_step<Destroy>("destroy", "Destroys an object, or deregisters a buffer. Later requests can still use its old key or number.");
+  return table;
+}
+
+const Table& revoke_dma_keys() {
+  static const Table table = Keys<RevokeDma>("revoke_dma", "From now on the IOMMU refuses a buffer's pages, though they are registered.")
+    .shorthand("buffer")
+    .required("buffer", &RevokeDma::buffer, name_of("buffer"), "Which buffer");
+  return table;
+}
+// clang-format on
+
+}  // namespace
+
+void add_lifetime_steps(StepKinds& kinds) {
+  kinds.push_back(step_kind<Create>(create_keys));
+  kinds.push_back(step_kind<Destroy>(destroy_keys));
+  kinds.push_back(step_kind<RevokeDma>(revoke_dma_keys));
+}
+
+}  // namespace hcasim::runner

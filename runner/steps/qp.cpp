@@ -1,0 +1,169 @@
+#include <algorithm>
+
+#include "runner/steps/expect/fields.hpp"
+#include "runner/steps/kinds.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+using namespace type;
+
+struct ModifyQp : VerbStep {
+  Ref qp;
+  std::optional<ibv_qp_state> state;
+  bool en_sqd_async_notify = false;
+  QpAttributes attributes;
+
+  Action prepare(Run& run) const override {
+    return [this, &run, &target = run.objects.qps[qp]] {
+      target.require(place);
+      run.note(target, "modify_qp", state ? names::kQpStates.name_of(*state) : "");
+      const int actual = target.modify(state, attributes, en_sqd_async_notify);
+      if (actual == 0 && state == IBV_QPS_RESET) run.journal.forget(target);
+      run.expect_errno(place, target, "ibv_modify_qp", error, actual);
+    };
+  }
+};
+
+struct Connect : VerbStep {
+  std::vector<Ref> qps;
+
+  Action prepare(Run& run) const override {
+    return [this, &run] {
+      for (const Ref& name : qps) {
+        Qp& target = run.objects.qps[name];
+        target.require(place);
+        run.note(target, "connect");
+        int actual = target.modify(IBV_QPS_RESET, {});
+        run.journal.forget(target);
+        if (actual == 0) actual = target.walk_to(IBV_QPS_RTS);
+        run.expect_errno(place, target, "ibv_modify_qp", error, actual);
+      }
+    };
+  }
+};
+
+struct QpField {
+  std::string_view name;
+  Type type;
+  uint64_t (*get)(const ibv_qp_attr&);
+};
+
+template <auto Member>
+uint64_t member(const ibv_qp_attr& attr) {
+  return attr.*Member;
+}
+template <auto Member>
+uint64_t capacity(const ibv_qp_attr& attr) {
+  return attr.cap.*Member;
+}
+
+const std::vector<QpField>& qp_fields() {
+  using A = ibv_qp_attr;
+  static const std::vector<QpField> fields{
+      {"state", choice(names::kQpStates), member<&A::qp_state>},
+      {"sq_draining", flag(), member<&A::sq_draining>},
+      {"mtu", choice(names::kMtus), member<&A::path_mtu>},
+      {"sq_psn", bits(64), member<&A::sq_psn>},
+      {"rq_psn", bits(64), member<&A::rq_psn>},
+      {"dest_qp_num", bits(64).or_name_of("QP"), member<&A::dest_qp_num>},
+      {"qkey", bits(64), member<&A::qkey>},
+      {"access", choice_set(names::kAccess), member<&A::qp_access_flags>},
+      {"timeout", integer(), member<&A::timeout>},
+      {"retry_cnt", integer(), member<&A::retry_cnt>},
+      {"rnr_retry", integer(), member<&A::rnr_retry>},
+      {"min_rnr_timer", integer(), member<&A::min_rnr_timer>},
+      {"max_rd_atomic", integer(), member<&A::max_rd_atomic>},
+      {"max_dest_rd_atomic", integer(), member<&A::max_dest_rd_atomic>},
+      {"max_send_wr", integer(), capacity<&ibv_qp_cap::max_send_wr>},
+      {"max_recv_wr", integer(), capacity<&ibv_qp_cap::max_recv_wr>},
+      {"max_inline_data", integer(), capacity<&ibv_qp_cap::max_inline_data>}};
+  return fields;
+}
+
+struct QueryQp : VerbStep {
+  Ref qp;
+  Matches fields;
+
+  Action prepare(Run& run) const override {
+    return [this, &run, &target = run.objects.qps[qp]] {
+      target.require(place);
+      constexpr int kEveryAttribute = (IBV_QP_DEST_QPN << 1) - 1;
+      ibv_qp_attr attr{};
+      ibv_qp_init_attr init{};
+      run.expect_errno(place, target, "ibv_query_qp", error,
+                       errno_from(ibv_query_qp(target.handle, &attr, kEveryAttribute, &init)));
+      Mismatches mismatches(run, target.host);
+      for (const Match& match : fields.all) {
+        const QpField& field = *std::ranges::find(qp_fields(), match.key->name, &QpField::name);
+        mismatches.compare("query_qp", match, field.get(attr));
+      }
+      if (mismatches) mismatches.fail();
+    };
+  }
+};
+
+template <bool Joins>
+struct Membership : VerbStep {
+  Ref qp;
+  Ref group;
+
+  Action prepare(Run& run) const override {
+    return [this, &run, &member = run.objects.qps[qp], &to = run.objects.groups[group]] {
+      member.require(place);
+      run.note(member, Joins ? "attach" : "detach", to.name);
+      run.expect_errno(place, member, Joins ? "ibv_attach_mcast" : "ibv_detach_mcast", error,
+                       Joins ? member.attach(to) : member.detach(to));
+    };
+  }
+};
+
+// clang-format off
+const Table& modify_qp_keys() {
+  using S = ModifyQp;
+  static const Table table = keys_of_verb<S>("modify_qp", "One `ibv_modify_qp`, with the attributes stated here and those that the transition requires.")
+    .required("qp", &S::qp, name_of("QP"), "Which QP")
+    .key("state", &S::state, choice(names::kQpStates), "By default it keeps its state")
+    .key("en_sqd_async_notify", &S::en_sqd_async_notify, flag(), "With `state: sqd`, ask for `sq_drained`")
+    .include(&S::attributes, qp_attribute_keys);
+  return table;
+}
+
+const Table& connect_keys() {
+  static const Table table = keys_of_verb<Connect>("connect", "Takes QPs through RESET to RTS, as set-up would.")
+    .shorthand("qps")
+    .required("qps", &Connect::qps, name_of("QP"), "Which QPs; to start a connection afresh, both");
+  return table;
+}
+
+const Table& query_qp_keys() {
+  static const Table table = [] {
+    auto keys = keys_of_verb<QueryQp>("query_qp", "Checks what `ibv_query_qp` returns, at once.");
+    keys.required("qp", &QueryQp::qp, name_of("QP"), "Which QP");
+    for (const QpField& field : qp_fields()) keys.key(field.name, &QueryQp::fields, field.type, "A match");
+    return Table(keys);
+  }();
+  return table;
+}
+
+template <bool Joins>
+const Table& membership_keys() {
+  using S = Membership<Joins>;
+  static const Table table = keys_of_verb<S>(Joins ? "attach_mcast" : "detach_mcast", Joins ? "A UD QP joins a group." : "A UD QP leaves a group.")
+    .required("qp", &S::qp, name_of("QP"), "Which QP")
+    .required("group", &S::group, name_of("group"), "Which group");
+  return table;
+}
+// clang-format on
+
+}  // namespace
+
+void add_qp_steps(StepKinds& kinds) {
+  kinds.push_back(step_kind<ModifyQp>(modify_qp_keys));
+  kinds.push_back(step_kind<Connect>(connect_keys));
+  kinds.push_back(step_kind<QueryQp>(query_qp_keys));
+  kinds.push_back(step_kind<Membership<true>>(membership_keys<true>));
+  kinds.push_back(step_kind<Membership<false>>(membership_keys<false>));
+}
+
+}  // namespace hcasim::runner
