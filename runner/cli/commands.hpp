@@ -7,6 +7,9 @@ class App;
 // Each adds a subcommand whose callback does the work and sets `status`.
 namespace hcasim::runner {
 
+void add_run_command(CLI::App& app, int& status);
+void add_merge_command(CLI::App& app, int& status);
+void add_keys_command(CLI::App& app);
 void add_decode_command(CLI::App& app);
 
 }  // namespace hcasim::runner

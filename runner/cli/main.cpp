@@ -11,6 +11,9 @@ int main(int argc, char** argv) {
   app.require_subcommand(1);
 
   int status = kAllHeld;
+  add_run_command(app, status);
+  add_merge_command(app, status);
+  add_keys_command(app);
   add_decode_command(app);
 
   try {

@@ -1,0 +1,82 @@
+#include "runner/batch/batch.hpp"
+
+#include <algorithm>
+
+#include "runner/batch/console.hpp"
+#include "runner/batch/output_file.hpp"
+#include "runner/batch/tables.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+/// Checks the outputs, and makes the console for the runs that these jobs or records stand for.
+template <class Runs>
+Console open_reports(const Runs& runs, const ReportOptions& reports, bool verbose) {
+  const int on_stdout = int{reports.json} + int{reports.junit == "-"} + int{reports.csv == "-"};
+  if (on_stdout > 1) throw InputError("only one of --json, --junit and --csv can have stdout");
+  if (!reports.junit.empty()) check_writable(reports.junit);
+  if (!reports.csv.empty()) check_writable(reports.csv);
+  std::vector<RunTitle> titles;
+  for (const auto& run : runs) titles.push_back(run.title);
+  return {on_stdout == 0 ? stdout : stderr, titles, verbose};
+}
+
+ExitStatus close_reports(Console& console, const Records& records, const ReportOptions& reports) {
+  console.summarise();
+  write_whole("-", reports.json ? to_json(records) : "");
+  if (!reports.junit.empty()) write_whole(reports.junit, to_junit(records));
+  if (!reports.csv.empty()) write_whole(reports.csv, to_csv(records));
+  Verdict worst = Verdict::passed;
+  for (const Record& record : records) worst = std::max(worst, record.result.verdict);
+  if (worst == Verdict::bad_input) return kBadInput;
+  return worst > Verdict::skipped ? kExpectationFailed : kAllHeld;
+}
+
+RunResult run_job(const Job& job, const BatchOptions& options, RunHooks hooks) {
+  if (!job.refusal.empty()) return {Verdict::bad_input, job.refusal};
+  const Scenario scenario = job.source->scenario(job.point);
+  if (!scenario.runs_on(*job.adapter)) {
+    return {Verdict::skipped, "only for " + std::string(scenario.family->name)};
+  }
+  hooks.observers = [&](const RunSetting& setting) {
+    Observers all;
+    for (const BatchExtension& extension : options.extensions) {
+      if (!extension.observe) continue;
+      std::ranges::move(extension.observe(job, setting), std::back_inserter(all));
+    }
+    return all;
+  };
+  return execute(scenario, profile_for(scenario, *job.adapter), hooks);
+}
+
+}  // namespace
+
+ExitStatus run_batch(const BatchOptions& options) {
+  const std::vector<Job> jobs = plan_jobs(options.selection);
+  for (const BatchExtension& extension : options.extensions) {
+    if (extension.begin) extension.begin(jobs);
+  }
+  Console console = open_reports(jobs, options.reports, options.isolation.verbose);
+  Records records;
+  isolate(
+      jobs.size(), options.isolation,
+      [&](size_t index, RunHooks hooks) { return run_job(jobs[index], options, std::move(hooks)); },
+      [&](size_t index, Outcome outcome) {
+        console.report(records.emplace_back(Record{std::move(outcome), jobs[index].title}));
+        records.back().transcript = {};
+      });
+  const ExitStatus status = close_reports(console, records, options.reports);
+  for (const BatchExtension& extension : options.extensions) {
+    if (extension.end) extension.end(records);
+  }
+  return status;
+}
+
+ExitStatus merge_batches(const std::vector<std::string>& files, const ReportOptions& reports) {
+  const Records records = merge_json(files);
+  Console console = open_reports(records, reports, false);
+  for (const Record& record : records) console.report(record);
+  return close_reports(console, records, reports);
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runner/batch/record.hpp"
+#include "runner/input_error.hpp"
+
+namespace hcasim::runner {
+
+struct ReportOptions {
+  /// stdout holds one array, and the report for people goes to stderr.
+  bool json = false;
+  std::string junit;
+  std::string csv;
+};
+
+/// What an option such as `--trace` adds to a batch. Each member may be empty.
+struct BatchExtension {
+  /// In the parent, before the first run: the place to refuse options that do not fit the jobs.
+  std::function<void(const std::vector<Job>& jobs)> begin;
+  /// In each run's own process, before its testbed is built.
+  std::function<Observers(const Job& job, const RunSetting& setting)> observe;
+  /// In the parent, after the last run. The results hold what the observers attached.
+  std::function<void(const Records& records)> end;
+};
+
+struct BatchOptions {
+  Selection selection;
+  Isolation isolation;
+  ReportOptions reports;
+  std::vector<BatchExtension> extensions;
+};
+
+/// `hcasim run`
+ExitStatus run_batch(const BatchOptions& options);
+/// `hcasim merge`: reports on the `--json` outputs of all shards as one run would have.
+ExitStatus merge_batches(const std::vector<std::string>& files, const ReportOptions& reports);
+
+}  // namespace hcasim::runner

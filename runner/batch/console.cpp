@@ -1,0 +1,113 @@
+#include "runner/batch/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <sstream>
+
+#include "runner/engine/transcript.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+struct Wording {
+  std::string_view label;
+  std::string_view in_summary;
+  /// An ANSI colour.
+  int colour;
+};
+
+/// By Verdict.
+constexpr std::array<Wording, 6> kWordings{{{"PASS", "passed", 32},
+                                            {"SKIP", "skipped", 33},
+                                            {"FAIL", "failed", 31},
+                                            {"CRASH", "crashed", 31},
+                                            {"HANG", "timed out", 31},
+                                            {"BAD", "refused as bad input", 31}}};
+
+bool is_terminal(FILE* stream) {
+  const char* const kind = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+std::string indented(const std::string& text) {
+  std::string all;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) all += "       " + line + '\n';
+  return all;
+}
+
+}  // namespace
+
+Console::Console(FILE* out, const std::vector<RunTitle>& titles, bool verbose)
+    : out_(out),
+      verbose_(verbose),
+      colours_(is_terminal(out) && std::getenv("NO_COLOR") == nullptr),
+      progress_(is_terminal(stderr)),
+      total_(titles.size()) {
+  for (const RunTitle& title : titles) {
+    name_width_ = std::max(name_width_, title.scenario.size());
+    variant_width_ = std::max(variant_width_, title.variant().size());
+  }
+  show_progress();
+}
+
+std::string Console::painted(Verdict verdict, std::string_view text) const {
+  if (!colours_) return std::string(text);
+  return fmt::format("\033[1;{}m{}\033[0m", kWordings[raw(verdict)].colour, text);
+}
+
+void Console::report(const Record& record) {
+  const RunResult& result = record.result;
+  const Verdict verdict = result.verdict;
+  const RunTitle& title = record.title;
+  ++counts_[verdict];
+  ++reported_;
+  clear_progress();
+  if (!record.transcript.empty()) {
+    fmt::print(out_, "{} on {}\n{}", title.scenario, title.variant(), record.transcript);
+  }
+  std::string line = fmt::format(
+      "{}  {:{}}  {:{}}  ", painted(verdict, fmt::format("{:5}", kWordings[raw(verdict)].label)),
+      title.scenario, name_width_, title.variant(), variant_width_);
+  if (verdict == Verdict::skipped) line += result.message;
+  if (verdict == Verdict::passed) {
+    line += count_of(result.completions, "completion") + " in " + microseconds(result.time);
+    for (const auto& [what, value] : result.measurements)
+      line += fmt::format(", {} {:g}", what, value);
+  }
+  fmt::print(out_, "{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  if (verdict == Verdict::bad_input) {
+    std::fflush(out_);
+    if (refusals_.insert(result.message).second) fmt::print(stderr, "{}\n", result.message);
+  } else if (verdict > Verdict::skipped) {
+    const bool shown = verbose_ && verdict == Verdict::failed;
+    fmt::print(out_, "{}", indented(result.message));
+    if (!shown && !record.output.empty())
+      fmt::print(out_, "{}", indented("printed:\n" + record.output));
+  }
+  if (!record.transcript.empty()) fmt::print(out_, "\n");
+  std::fflush(out_);
+  show_progress();
+}
+
+void Console::summarise() {
+  clear_progress();
+  std::vector<std::string> parts;
+  for (const auto& [verdict, count] : counts_) {
+    parts.push_back(
+        painted(verdict, fmt::format("{} {}", count, kWordings[raw(verdict)].in_summary)));
+  }
+  fmt::print(out_, "{}{}{}\n", count_of(total_, "run"), parts.empty() ? "" : ": ",
+             fmt::join(parts, ", "));
+}
+
+void Console::show_progress() const {
+  if (progress_) fmt::print(stderr, "[{}/{}] running", reported_, total_);
+}
+
+void Console::clear_progress() const {
+  if (progress_) fmt::print(stderr, "\r\033[K");
+}
+
+}  // namespace hcasim::runner

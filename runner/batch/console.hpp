@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdio>
+#include <set>
+
+#include "runner/batch/record.hpp"
+
+namespace hcasim::runner {
+
+/// The report for people: a line for each run, what went wrong under it, and a summary.
+/// Bad input is explained on stderr. On a terminal a line at the bottom counts the runs.
+class Console {
+ public:
+  Console(FILE* out, const std::vector<RunTitle>& titles, bool verbose);
+
+  void report(const Record& record);
+  void summarise();
+
+ private:
+  std::string painted(Verdict verdict, std::string_view text) const;
+  void show_progress() const;
+  void clear_progress() const;
+
+  FILE* out_;
+  bool verbose_;
+  bool colours_;
+  bool progress_;
+  size_t total_;
+  size_t reported_ = 0;
+  size_t name_width_ = 0;
+  size_t variant_width_ = 0;
+  std::map<Verdict, size_t> counts_;
+  /// A bad `--set` is the same mistake in every file.
+  std::set<std::string> refusals_;
+};
+
+}  // namespace hcasim::runner

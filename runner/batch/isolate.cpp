@@ -1,0 +1,132 @@
+#include "runner/batch/isolate.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+
+#include "runner/batch/record.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+constexpr size_t kMostOutput = 1 << 20;
+constexpr size_t kLongestTranscript = 64 << 20;
+
+int checked(int returned, const char* call) {
+  if (returned < 0) throw std::system_error(errno, std::generic_category(), call);
+  return returned;
+}
+
+/// Shared by parent and child. Unlike a pipe it never blocks, and it outlasts a crash.
+class MemoryFile {
+ public:
+  MemoryFile() : fd(checked(memfd_create("hcasim", MFD_CLOEXEC), "memfd_create")) {}
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(fd); }
+
+  size_t size() const { return lseek(fd, 0, SEEK_END); }
+  void append(std::string_view text) const {
+    while (!text.empty()) text.remove_prefix(checked(write(fd, text.data(), text.size()), "write"));
+  }
+  std::string read(size_t from = 0, size_t most = std::string::npos) const {
+    std::string text(std::min(size() - from, most), '\0');
+    text.resize(checked(pread(fd, text.data(), text.size(), from), "pread"));
+    return text;
+  }
+
+  const int fd;
+};
+
+struct Child {
+  size_t index = 0;
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  MemoryFile result;
+  MemoryFile output;
+  MemoryFile transcript;
+};
+
+RunHooks hooks_for(const Child& child, bool verbose) {
+  RunHooks hooks{.output = [&child](size_t from) { return child.output.read(from); }};
+  if (!verbose) return hooks;
+  hooks.narrate = [&child, length = size_t{0}](std::string_view lines) mutable {
+    if (length > kLongestTranscript) return;
+    length += lines.size();
+    child.transcript.append(length > kLongestTranscript ? "(the rest is left out)\n" : lines);
+  };
+  return hooks;
+}
+
+[[noreturn]] void be_child(const Child& child, const Isolation& isolation,
+                           const std::function<RunResult(size_t, RunHooks)>& work) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(child.output.fd, STDOUT_FILENO);
+  dup2(child.output.fd, STDERR_FILENO);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  const auto microseconds = static_cast<long>(isolation.timeout_seconds * 1e6);
+  const itimerval limit{.it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
+  std::signal(SIGALRM, SIG_DFL);
+  setitimer(ITIMER_REAL, &limit, nullptr);
+  child.result.append(pack(work(child.index, hooks_for(child, isolation.verbose))));
+  _exit(0);
+}
+
+RunResult result_of(const Child& child, int status, const Isolation& isolation) {
+  if (WIFEXITED(status)) {
+    if (WEXITSTATUS(status) == 0 && child.result.size() != 0) return unpack(child.result.read());
+    return {Verdict::crashed, fmt::format("the run exited with status {}", WEXITSTATUS(status))};
+  }
+  if (WTERMSIG(status) == SIGALRM) {
+    return {Verdict::timed_out, fmt::format("the run was stopped after {} s; --timeout allows more",
+                                            isolation.timeout_seconds)};
+  }
+  return {Verdict::crashed, fmt::format("the run died of signal {} ({})", WTERMSIG(status),
+                                        strsignal(WTERMSIG(status)))};
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+void isolate(size_t count, const Isolation& isolation,
+             const std::function<RunResult(size_t, RunHooks)>& work,
+             const std::function<void(size_t, Outcome)>& done) {
+  // Each child holds three descriptors, and a process commonly may have 1024.
+  const unsigned parallel =
+      std::min(isolation.parallel != 0 ? isolation.parallel : usable_cores(), 256U);
+  std::signal(SIGCHLD, SIG_DFL);
+  std::map<pid_t, std::unique_ptr<Child>> running;
+  std::map<size_t, Outcome> finished;
+  for (size_t started = 0, reported = 0; reported < count;) {
+    for (; started < count && running.size() < parallel; ++started) {
+      auto child = std::make_unique<Child>();
+      child->index = started;
+      std::fflush(nullptr);
+      const pid_t pid = checked(fork(), "fork");
+      if (pid == 0) be_child(*child, isolation, work);
+      running[pid] = std::move(child);
+    }
+    int status = 0;
+    const auto ended = running.extract(checked(wait(&status), "wait"));
+    if (ended.empty()) continue;
+    const Child& child = *ended.mapped();
+    const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - child.start;
+    finished[child.index] = {result_of(child, status, isolation), child.output.read(0, kMostOutput),
+                             child.transcript.read(), wall.count()};
+    for (; finished.contains(reported); ++reported) {
+      done(reported, std::move(finished.extract(reported).mapped()));
+    }
+  }
+}
+
+}  // namespace hcasim::runner
