@@ -16,7 +16,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
-if(PROJECT_IS_TOP_LEVEL)
+# GCC warns of things that are not there once a sanitizer has changed the code.
+if(PROJECT_IS_TOP_LEVEL AND NOT HCASIM_SANITIZE)
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 endif()
 if(HCASIM_SANITIZE)
