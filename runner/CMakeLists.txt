@@ -7,6 +7,9 @@ hcasim_layer(EXCLUDE ^cli/)
 target_link_libraries(hcasim_runner PUBLIC hcasim::model hcasim::driver_shim PkgConfig::ibverbs
                                            PkgConfig::direct_verbs nlohmann_json::nlohmann_json yaml-cpp)
 
+include(trace/report/page/assets.cmake)
+hcasim_embed_report()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hcasim ${cli_sources})
 target_link_libraries(hcasim PRIVATE hcasim::runner CLI11::CLI11)

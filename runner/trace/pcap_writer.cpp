@@ -1,19 +1,12 @@
 #include "runner/trace/pcap_writer.hpp"
 
-#include <fmt/core.h>
-
-#include <cerrno>
-#include <cstring>
-
 #include "model/wire/frame.hpp"
-#include "runner/input_error.hpp"
 
 // Two structures are all there is to the format. libpcap would load D-Bus into every run for them,
 // and does not report a failed write.
 namespace hcasim::runner {
 namespace {
 
-constexpr size_t kBufferSize = 1 << 18;
 constexpr uint32_t kLinkTypeEthernet = 1;
 constexpr uint32_t kLinkTypeErf = 197;
 
@@ -54,45 +47,23 @@ ErfHeader erf_header(const RecordHeader& record, size_t frame_size) {
 }  // namespace
 
 PcapWriter::PcapWriter(std::filesystem::path path, LinkType link)
-    : path_(std::move(path)),
-      link_(link),
-      buffer_(kBufferSize),
-      file_(std::fopen(path_.c_str(), "wbe"), std::fclose) {
-  if (!file_) {
-    error_ = errno;
-    fail();
-  }
-  std::setvbuf(file_.get(), buffer_.data(), _IOFBF, buffer_.size());
+    : link_(link), file_(std::move(path), "the capture") {
   const FileHeader header{.link_type =
                               link == LinkType::ethernet ? kLinkTypeEthernet : kLinkTypeErf};
-  write(&header, sizeof header);
+  file_.write(&header, sizeof header);
 }
 
 void PcapWriter::on_event(const Event& event) {
   const auto* sent = std::get_if<PacketEvent>(&event.data);
-  if (sent == nullptr || !sent->outbound || !file_) return;
+  if (sent == nullptr || !sent->outbound) return;
   encode_frame(*sent->packet, frame_);
   const bool in_erf = link_ == LinkType::infiniband;
   const uint32_t size = frame_.size() + (in_erf ? sizeof(ErfHeader) : 0);
   const RecordHeader record{static_cast<uint32_t>(event.time / kSecond),
                             static_cast<uint32_t>(event.time % kSecond / kNanosecond), size, size};
-  write(&record, sizeof record);
-  if (in_erf) write(erf_header(record, frame_.size()).data(), sizeof(ErfHeader));
-  write(frame_.data(), frame_.size());
-}
-
-void PcapWriter::finish() {
-  if (file_ && std::fclose(file_.release()) != 0 && error_ == 0) error_ = errno;
-  if (error_ != 0) fail();
-}
-
-void PcapWriter::write(const void* data, size_t size) {
-  if (error_ == 0 && std::fwrite(data, size, 1, file_.get()) != 1) error_ = errno;
-}
-
-void PcapWriter::fail() const {
-  throw InputError(
-      fmt::format("{}: cannot write the capture: {}", path_.string(), std::strerror(error_)));
+  file_.write(&record, sizeof record);
+  if (in_erf) file_.write(erf_header(record, frame_.size()).data(), sizeof(ErfHeader));
+  file_.write(frame_.data(), frame_.size());
 }
 
 }  // namespace hcasim::runner

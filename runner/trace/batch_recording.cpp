@@ -1,0 +1,209 @@
+#include "runner/trace/batch_recording.hpp"
+
+#include <fmt/core.h>
+
+#include "runner/batch/output_file.hpp"
+#include "runner/engine/transcript.hpp"
+#include "runner/trace/report/report_page.hpp"
+#include "runner/trace/run_files.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSummary = "report";
+
+/// Which of the completions that nobody polls are written before the last step ends is a race.
+/// So a recording goes on until the adapters are idle, for at most this long.
+constexpr Time kLongestAftermath = kMillisecond;
+
+/// The outputs that are always one file for each run, with their extensions.
+constexpr std::array<std::pair<std::string TraceOptions::*, std::string_view>, 3> kFileEach{
+    {{&TraceOptions::pcap, ".pcap"},
+     {&TraceOptions::timeline, ".json"},
+     {&TraceOptions::vcd, ".vcd"}}};
+
+/// In a run's own process.
+class RunRecorder : public Observer {
+ public:
+  RunRecorder(const TraceOptions& files, const Subject& subject, EventStream& events)
+      : recording(files, subject, events) {}
+
+  void start(Testbed& testbed) override { testbed_ = &testbed; }
+
+  void finish(RunResult& result) override {
+    if (testbed_ != nullptr) {
+      const Time end = testbed_->scheduler().now() + kLongestAftermath;
+      while (testbed_->scheduler().run(end) == Scheduler::Outcome::stopped) continue;
+    }
+    recording.finish();
+    if (summary != nullptr) result.attachments[kSummary] = summary->json();
+    if (!golden) return;
+    golden->conclude(result);
+    fs::remove(golden->fresh());
+  }
+
+  Recording recording;
+  RunSummary* summary = nullptr;
+  std::optional<GoldenCheck> golden;
+
+ private:
+  Testbed* testbed_ = nullptr;
+};
+
+class BatchRecorder {
+ public:
+  explicit BatchRecorder(std::shared_ptr<const RecordingOptions> options)
+      : options_(std::move(options)), traces_(options_->traces), golden_(options_->golden) {}
+
+  void begin(const std::vector<Job>& jobs) {
+    traces_.detail();
+    runs_ = jobs.size();
+    // A run's own stdout leads to the batch, and not to the user.
+    joins_traces_ = !traces_.trace.empty() && !names_folder(traces_.trace) &&
+                    (runs_ != 1 || traces_.trace == "-" || traces_.trace.starts_with("/dev/"));
+    if (joins_traces_) check_writable(traces_.trace);
+    if (!traces_.report.empty()) check_writable(traces_.report);
+    if (joins_traces_ || !golden_.folder.empty()) scratch_.emplace();
+    claim_files(jobs);
+  }
+
+  Observers observe(const Job& job, const RunSetting& setting) const {
+    TraceOptions files{.kinds = traces_.kinds, .limit = traces_.limit};
+    bool wanted = !traces_.report.empty() || !golden_.folder.empty() || joins_traces_;
+    for_each_file(job.title, [&](std::string TraceOptions::* member, const fs::path& file) {
+      if (names_folder(traces_.*member)) make_parent_folders(file);
+      files.*member = file;
+      wanted = true;
+    });
+    if (!wanted) return {};
+    if (joins_traces_) files.trace = scratch_file(job.title, "trace");
+
+    const Subject subject{setting.scenario.name, job.title.variant(), *setting.profile.family,
+                          setting.scenario.link, setting.names};
+    auto run = std::make_unique<RunRecorder>(files, subject, setting.events);
+    if (!traces_.report.empty()) {
+      run->summary = &run->recording.add<RunSummary>(subject, traces_.detail().kinds,
+                                                     ReportPage::events_per_run(runs_));
+    }
+    if (!golden_.folder.empty()) {
+      const GoldenCheck& check = run->golden.emplace(golden_, golden_of(job.title, golden_.folder),
+                                                     scratch_file(job.title, "fresh"));
+      run->recording.add<TraceWriter>(check.fresh(), subject, check.detail(traces_));
+    }
+    Observers observers;
+    observers.push_back(std::move(run));
+    return observers;
+  }
+
+  void end(const Records& records) {
+    if (joins_traces_) join_traces(records);
+    if (!traces_.report.empty()) write_report(records);
+    scratch_.reset();
+    tell(records);
+  }
+
+ private:
+  template <class Visit>
+  void for_each_file(const RunTitle& title, Visit visit) const {
+    if (!traces_.trace.empty() && !joins_traces_) {
+      visit(&TraceOptions::trace, names_folder(traces_.trace)
+                                      ? file_of(title, traces_.trace, ".trace")
+                                      : fs::path(traces_.trace));
+    }
+    for (const auto& [member, extension] : kFileEach) {
+      if (!(traces_.*member).empty()) visit(member, file_of(title, traces_.*member, extension));
+    }
+  }
+
+  /// Refuses runs that would write over each other.
+  void claim_files(const std::vector<Job>& jobs) const {
+    std::map<fs::path, const RunTitle*> owners;
+    for (const Job& job : jobs) {
+      if (!job.refusal.empty()) continue;
+      const auto claim = [&](std::string TraceOptions::* member, const fs::path& file) {
+        if (member != nullptr && traces_.*member == "-") {
+          throw InputError("only --trace and --report can have stdout; name a file");
+        }
+        const auto [owner, is_new] = owners.emplace(file, &job.title);
+        if (is_new) return;
+        throw InputError(fmt::format(
+            "{}: {} and {} would both use this file; give each a name of its own", file.string(),
+            owner->second == &job.title ? "one option" : owner->second->file,
+            owner->second == &job.title ? "another" : job.title.file));
+      };
+      for_each_file(job.title, claim);
+      if (!golden_.folder.empty()) claim(nullptr, golden_of(job.title, golden_.folder));
+    }
+  }
+
+  fs::path scratch_file(const RunTitle& title, std::string_view role) const {
+    return scratch_->path() / fmt::format("{}.{}", title.index, role);
+  }
+
+  void join_traces(const Records& records) const {
+    StreamedFile file(traces_.trace, "the trace");
+    for (const Record& record : records) {
+      const fs::path part = scratch_file(record.title, "trace");
+      if (!fs::exists(part)) continue;
+      file.append(part);
+      fs::remove(part);
+      // Its last line may be incomplete.
+      const Verdict verdict = record.result.verdict;
+      if (verdict == Verdict::crashed || verdict == Verdict::timed_out) file.write("\n");
+    }
+    file.close();
+  }
+
+  void write_report(const Records& records) const {
+    ReportPage page(traces_.report);
+    for (const auto& record : records) {
+      const auto summary = record.result.attachments.find(kSummary);
+      page.add(record.title, record.result,
+               summary == record.result.attachments.end() ? std::string_view() : summary->second);
+    }
+    page.finish();
+  }
+
+  /// What the lines of the runs do not show.
+  void tell(const Records& records) const {
+    const auto runs_with = [&](const char* attachment) {
+      return std::ranges::count_if(
+          records, [&](const Record& run) { return run.result.attachments.contains(attachment); });
+    };
+    if (golden_.update) {
+      fmt::print(stderr, "{} written to {}\n",
+                 count_of(runs_with(GoldenCheck::kRewritten), "golden trace"), golden_.folder);
+    }
+    if (const size_t changed = runs_with(GoldenCheck::kTimingChanged)) {
+      fmt::print(stderr, "Only the timing changed in {}\n", count_of(changed, "run"));
+    }
+    for (const auto& [member, extension] : kFileEach) {
+      const std::string& path = traces_.*member;
+      if (path.empty() || records.empty() || names_folder(path)) continue;
+      const fs::path first = file_of(records.front().title, path, extension);
+      if (first != path)
+        fmt::print(stderr, "Each run has its own file, such as {}\n", first.string());
+    }
+  }
+
+  std::shared_ptr<const RecordingOptions> options_;
+  const TraceOptions& traces_;
+  const GoldenOptions& golden_;
+  size_t runs_ = 0;
+  /// Whether the runs' traces go into one file, in order.
+  bool joins_traces_ = false;
+  std::optional<ScratchFolder> scratch_;
+};
+
+}  // namespace
+
+BatchExtension record_runs(std::shared_ptr<const RecordingOptions> options) {
+  const auto batch = std::make_shared<BatchRecorder>(std::move(options));
+  return {std::bind_front(&BatchRecorder::begin, batch),
+          std::bind_front(&BatchRecorder::observe, batch),
+          std::bind_front(&BatchRecorder::end, batch)};
+}
+
+}  // namespace hcasim::runner

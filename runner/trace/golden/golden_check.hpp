@@ -1,0 +1,39 @@
+#pragma once
+
+#include "runner/engine/result.hpp"
+#include "runner/trace/recording.hpp"
+
+namespace hcasim::runner {
+
+struct GoldenOptions {
+  std::string folder;
+  bool update = false;
+  /// A run whose timing alone changed passes.
+  bool behaviour_only = false;
+};
+
+/// Holds one run against its golden trace, or replaces that.
+class GoldenCheck {
+ public:
+  /// What it attaches to the result, under its own name, for the batch to count.
+  static constexpr const char* kRewritten = "golden rewritten";
+  static constexpr const char* kTimingChanged = "timing changed";
+
+  /// The run's own trace is to be written to `fresh`.
+  GoldenCheck(GoldenOptions options, std::filesystem::path golden, std::filesystem::path fresh);
+
+  const std::filesystem::path& fresh() const { return fresh_; }
+  /// That of the golden trace. Only an update lets the options change it.
+  TraceDetail detail(const TraceOptions& options) const;
+  /// Once the fresh trace is complete.
+  void conclude(RunResult& result) const;
+
+ private:
+  void update(RunResult& result) const;
+
+  GoldenOptions options_;
+  std::filesystem::path golden_;
+  std::filesystem::path fresh_;
+};
+
+}  // namespace hcasim::runner

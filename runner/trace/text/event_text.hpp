@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runner/trace/recorder.hpp"
+
+namespace hcasim::runner {
+
+/// Puts events into the words of a trace.
+class EventText {
+ public:
+  explicit EventText(const Subject& subject);
+
+  /// Without a newline. It is valid until the next call.
+  std::string_view line(const Event& event);
+
+ private:
+  const Names& names_;
+  const CqeLayout& layout_;
+  CqeReader cqes_;
+  /// For each field of the layout, whether it reads better as a decimal.
+  std::vector<bool> decimal_;
+  size_t host_width_ = 0;
+  std::string text_;
+
+  struct Fields;
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/sim/time.hpp"
+
+// The syntax of a trace: three words, then `key=value` fields, with spaces between.
+namespace hcasim::runner {
+
+inline constexpr std::string_view kTraceMagic = "# hcasim trace ";
+inline constexpr std::string_view kTraceVersion = "1";
+inline constexpr std::string_view kTraceEnd = "# end";
+
+struct LineField {
+  std::string_view key;
+  /// With its quotes, if it has any.
+  std::string_view value;
+};
+
+std::optional<std::string_view> find(std::span<const LineField> fields, std::string_view key);
+
+/// A line taken apart. It points into the text.
+struct Line {
+  /// Returns false if the text has not the form of an event, or of a remark that starts with '#'.
+  bool parse(std::string_view line_text);
+
+  bool is_remark() const { return text.starts_with('#'); }
+  /// Empty if there is no such field.
+  std::string_view operator[](std::string_view key) const { return find(fields, key).value_or(""); }
+
+  std::string_view text;
+  std::string_view time;
+  std::string_view host;
+  std::string_view kind;
+  std::vector<LineField> fields;
+};
+
+/// Appends words and fields to a text.
+class LineBuilder {
+ public:
+  explicit LineBuilder(std::string& text) : text_(text) {}
+
+  /// A user's name goes in quotes if it could be taken for anything else.
+  LineBuilder& word(std::string_view value);
+  LineBuilder& text(std::string_view key, std::string_view value);
+  LineBuilder& number(std::string_view key, uint64_t value);
+  LineBuilder& hex(std::string_view key, uint64_t value);
+  LineBuilder& bytes(std::string_view key, std::span<const uint8_t> value);
+  LineBuilder& time(std::string_view key, Time value);
+  /// Adds `key=1`, or nothing.
+  LineBuilder& flag(std::string_view key, bool set) { return set ? number(key, 1) : *this; }
+
+ private:
+  void start(std::string_view key);
+  void quote(std::string_view value);
+
+  std::string& text_;
+};
+
+/// Nanoseconds with three decimals, so exact.
+void append_time(std::string& text, Time time, size_t width = 0);
+
+}  // namespace hcasim::runner

@@ -1,0 +1,55 @@
+#include "runner/trace/text/trace_writer.hpp"
+
+namespace hcasim::runner {
+
+TraceWriter::TraceWriter(std::filesystem::path path, const Subject& subject, TraceDetail detail)
+    : file_(std::move(path), "the trace"),
+      detail_(detail),
+      text_(subject),
+      behaviour_(subject.family.cqe) {
+  std::string head(kTraceMagic);
+  head.append(kTraceVersion).append("\n# run");
+  LineBuilder out(head);
+  out.word(subject.scenario.empty() ? "-" : subject.scenario)
+      .text("adapter", subject.adapter)
+      .text("family", subject.family.name)
+      .text("link", subject.link == LinkType::ethernet ? "ethernet" : "infiniband")
+      .text("kinds", detail.kinds.text())
+      .number("limit", detail.limit);
+  write_line(head);
+}
+
+void TraceWriter::on_event(const Event& event) {
+  if (!detail_.kinds.selects(event)) return;
+  const std::string_view text = text_.line(event);
+  ++events_;
+  if (detail_.limit == 0 || events_ <= detail_.limit) write_line(text);
+  if (detail_.limit == 0) return;
+  exact_ = digest_of(text, exact_);
+  line_.parse(text);
+  behaviour_.add(line_);
+}
+
+void TraceWriter::finish() {
+  if (detail_.limit != 0 && events_ > detail_.limit) write_digests();
+  write_line(kTraceEnd);
+  file_.close();
+}
+
+void TraceWriter::write_line(std::string_view text) {
+  file_.write(text);
+  file_.write("\n");
+}
+
+void TraceWriter::write_digests() {
+  std::string text = "# digest all";
+  LineBuilder out(text);
+  out.number("count", events_).hex("value", exact_).flag("disturbed", behaviour_.disturbed());
+  for (const auto& [kind, sum] : behaviour_.sums()) {
+    text += "\n# digest";
+    out.word(kind).number("count", sum.count).hex("value", sum.digest);
+  }
+  write_line(text);
+}
+
+}  // namespace hcasim::runner

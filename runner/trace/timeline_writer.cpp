@@ -1,0 +1,119 @@
+#include "runner/trace/timeline_writer.hpp"
+
+#include <fmt/compile.h>
+
+#include "model/wire/packet.hpp"
+#include "runner/trace/json_string.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+/// Viewers take a thread whose id equals its process's for the process itself.
+constexpr uint32_t kFirstThread = 10'000;
+
+/// The fabric is process 1.
+uint32_t process_of(NodeId node) { return node + 2; }
+
+std::string_view track_name(size_t track) {
+  return track < kLegNames.size() ? kLegNames[track] : kLineKindNames[track - kLegNames.size()];
+}
+
+std::string_view slice_name(const Event& event) {
+  if (const auto* packet = std::get_if<PacketEvent>(&event.data)) {
+    return traits(packet->packet->transport.type).name;
+  }
+  if (const auto* why = std::get_if<ReasonEvent>(&event.data)) return info(why->reason.cause).name;
+  if (const auto* state = std::get_if<QpStateEvent>(&event.data)) return name(state->to);
+  if (const auto* eqe = std::get_if<EqeEvent>(&event.data)) return name(eqe->eqe.type);
+  if (const auto* dma = std::get_if<DmaEvent>(&event.data)) return dma->is_write ? "write" : "read";
+  return name(kind_of(event));
+}
+
+}  // namespace
+
+TimelineWriter::TimelineWriter(std::filesystem::path path, const Subject& subject, LineKinds kinds)
+    : file_(std::move(path), "the timeline"),
+      names_(subject.names),
+      kinds_(kinds),
+      text_(subject),
+      tracker_(subject.family.cqe, [this](const TrackedRequest& done) { write_request(done); }) {
+  file_.write(R"({"displayTimeUnit":"ns","traceEvents":[)");
+  for (NodeId node = kFabricNode; node != names_.hosts().size(); ++node) {
+    file_.write(fmt::format(R"({}{{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})",
+                            node == kFabricNode ? "\n" : ",\n", process_of(node),
+                            json_string(names_.host(node))));
+  }
+}
+
+void TimelineWriter::on_event(const Event& event) {
+  tracker_.on_event(event);
+  const LineKind kind = kind_of(event);
+  // The slices of requests show these already.
+  if (kind == LineKind::post || kind == LineKind::poll || kind == LineKind::wqe ||
+      kind == LineKind::doorbell || !kinds_.selects(event)) {
+    return;
+  }
+  const Time duration = kind == LineKind::tx ? std::get<PacketEvent>(event.data).duration : 0;
+  const std::string_view line = text_.line(event);
+  write_slice(event.node, kLegNames.size() + raw(kind), event.time, event.time + duration,
+              fmt::format(R"("name":"{}","args":{{"event":{}}})", slice_name(event),
+                          json_string(line.substr(line.find_first_not_of(' ')))));
+}
+
+void TimelineWriter::finish() {
+  tracker_.finish();
+  file_.write("\n]}\n");
+  file_.close();
+}
+
+void TimelineWriter::write_request(const TrackedRequest& request) {
+  const std::string members = fmt::format(
+      R"("name":"{}{}","bind_id":"{:#x}","args":{{"qp":{},"bytes":{},"failed":{}}})",
+      request.opcode, request.wr_id ? fmt::format(" {}", *request.wr_id) : "", ++requests_,
+      json_string(names_.qp(request.node, request.qpn)), request.length, request.failed);
+  const size_t legs = std::ranges::count_if(request.ends, &std::optional<Time>::has_value);
+  size_t written = 0;
+  std::string linked;
+  request.for_each_leg([&](size_t leg, Time from, Time to) {
+    linked = members;
+    if (written != 0) linked += R"(,"flow_in":true)";
+    if (++written != legs) linked += R"(,"flow_out":true)";
+    write_slice(request.node, leg, from, to, linked);
+  });
+}
+
+void TimelineWriter::write_slice(NodeId node, size_t track, Time from, Time to,
+                                 std::string_view members) {
+  // Perfetto counts whole nanoseconds. Rounded there, neighbours could come to overlap.
+  const Time start = from / kNanosecond;
+  const Time duration = to / kNanosecond - start;
+  const uint32_t thread = thread_for(node, track, start, start + duration);
+  buffer_.clear();
+  fmt::format_to(
+      std::back_inserter(buffer_),
+      FMT_COMPILE(",\n{{\"ph\":\"X\",\"cat\":\"{}\",\"pid\":{},\"tid\":{},\"ts\":{}.{:03},"
+                  "\"dur\":{}.{:03},{}}}"),
+      track_name(track), process_of(node), thread, start / 1000, start % 1000, duration / 1000,
+      duration % 1000, members);
+  file_.write(buffer_);
+}
+
+uint32_t TimelineWriter::thread_for(NodeId node, size_t track, Time from, Time to) {
+  auto& rows = tracks_[node][track].rows;
+  uint32_t thread = 0;
+  if (!rows.empty() && rows.top().first <= from) {
+    thread = rows.top().second;
+    rows.pop();
+  } else {
+    thread = kFirstThread + threads_++;
+    // Perfetto sorts a process's threads by name, so the names start with their order.
+    file_.write(fmt::format(
+        ",\n"
+        R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{:02} {}"}}}})",
+        process_of(node), thread, track + 1, track_name(track)));
+  }
+  rows.emplace(to, thread);
+  return thread;
+}
+
+}  // namespace hcasim::runner
