@@ -52,8 +52,13 @@ struct PipelineProfile {
 
 /// What software spends in the provider's calls.
 struct HostProfile {
+  /// For each request, before the doorbell; and for each call, after it.
   double post_ns = 0;
+  double doorbell_ns = 0;
+  double post_receive_ns = 0;
   double poll_ns = 0;
+  /// From an interrupt until the thread that waits for it runs.
+  double wake_ns = 0;
 };
 
 /// One model of adapter in its usual surroundings: the contents of a file in configs/adapters.

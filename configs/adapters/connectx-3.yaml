@@ -43,4 +43,7 @@ pipeline:
   min_ack_timeout: 16
 host:
   post_ns: 80
+  doorbell_ns: 100
+  post_receive_ns: 30
   poll_ns: 30
+  wake_ns: 3000

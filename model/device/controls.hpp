@@ -19,6 +19,8 @@ struct MemoryWatch {
   /// A peer's RDMA write has ended. Its bytes are already in memory, as is usual in loosely timed
   /// models; the argument is when a processor could first see them.
   Callback<Time> write_landed;
+  /// If set, it is told of each CQE in place of `entry_written`.
+  Callback<Cqn> cqe_written;
 };
 
 /// Work that a QP has not finished, for telling why a completion does not come.
@@ -33,7 +35,8 @@ class AdapterControls {
  public:
   virtual ~AdapterControls() = default;
 
-  virtual void watch_memory(MemoryWatch watch) = 0;
+  /// Returns the watch that it replaces.
+  virtual MemoryWatch watch_memory(MemoryWatch watch) = 0;
   virtual std::vector<PendingWork> pending_work() const = 0;
 
   virtual void set_link(bool up) = 0;

@@ -69,6 +69,12 @@ void Device::note_entry_written() {
   if (watch.entry_written) watch.entry_written();
 }
 
+void Device::note_cqe_written(Cqn cqn) {
+  if (!watch.cqe_written) return note_entry_written();
+  scheduler.note_progress();
+  watch.cqe_written(cqn);
+}
+
 void Device::settle() {
   doorbells.drain();
   completions.drain();

@@ -40,7 +40,7 @@ class Device final : public AdapterControls {
   bool write_bar(Time start, uint64_t address, ConstBytes data);
   bool read_bar(uint64_t address, Bytes data);
 
-  void watch_memory(MemoryWatch new_watch) override { watch = new_watch; }
+  MemoryWatch watch_memory(MemoryWatch next) override { return std::exchange(watch, next); }
   std::vector<PendingWork> pending_work() const override;
   void set_link(bool up) override { port.set_link(up); }
   void fail_request(std::optional<Qpn> qp, uint64_t nth, Syndrome syndrome) override;
@@ -50,6 +50,7 @@ class Device final : public AdapterControls {
   Time now() const { return scheduler.now(); }
   bool dead() const { return dead_; }
   void note_entry_written();
+  void note_cqe_written(Cqn cqn);
   /// Lets doorbells, CQEs and EQEs that are on their way arrive. PCIe keeps a command, and its
   /// answer, behind them.
   void settle();

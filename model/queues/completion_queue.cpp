@@ -87,7 +87,7 @@ void CompletionQueue::land(const PostedWrite& write) {
   }
   device_.reporter.emit(
       CqeEvent{cqn_, write.index, entry, {device_.port.identity().link, context_.timestamps}});
-  device_.note_entry_written();
+  device_.note_cqe_written(cqn_);
 }
 
 void CompletionQueue::send_event() {

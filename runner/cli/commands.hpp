@@ -9,6 +9,7 @@ namespace hcasim::runner {
 
 void add_run_command(CLI::App& app, int& status);
 void add_merge_command(CLI::App& app, int& status);
+void add_perf_command(CLI::App& app, int& status);
 void add_keys_command(CLI::App& app);
 void add_decode_command(CLI::App& app);
 

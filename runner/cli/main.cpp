@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   int status = kAllHeld;
   add_run_command(app, status);
   add_merge_command(app, status);
+  add_perf_command(app, status);
   add_keys_command(app);
   add_decode_command(app);
 

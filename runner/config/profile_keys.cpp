@@ -89,7 +89,10 @@ const Table& host_keys() {
   using S = HostProfile;
   static const Table table = Keys<S>("host", "What software spends in the provider's calls.")
     .key("post_ns", &S::post_ns, nanoseconds(), "For each request that is posted")
-    .key("poll_ns", &S::poll_ns, nanoseconds(), "For each completion that is polled");
+    .key("poll_ns", &S::poll_ns, nanoseconds(), "For each completion that is polled")
+    .key("doorbell_ns", &S::doorbell_ns, nanoseconds(), "After each call that rings a doorbell, for its fence")
+    .key("post_receive_ns", &S::post_receive_ns, nanoseconds(), "For each receive that is posted")
+    .key("wake_ns", &S::wake_ns, nanoseconds(), "From an interrupt until the thread that waits for it runs");
   return table;
 }
 

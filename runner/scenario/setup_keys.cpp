@@ -10,8 +10,6 @@ using namespace type;
 constexpr std::string_view kPdHelp =
     "Its protection domain, by any name; by default the host's own";
 
-const Choices kTopologies{
-    "fabric", "", {{"switch", Topology::one_switch}, {"direct", Topology::direct}}};
 const Choices kWindowTypes{
     "window type", "ibv_mw_type_", {{"1", IBV_MW_TYPE_1}, {"2", IBV_MW_TYPE_2}}};
 const Choices kSrqTypes{
@@ -111,7 +109,7 @@ const Table& scenario_keys() {
     .key("family", &S::family, choice(family_names()), "Skip the runs on adapters of the other family")
     .key("profile", &S::profile, record(profile_keys), "Keys of the adapter's profile to change")
     .key("link", &S::link, choice(names::kLinks), "The link layer of every port")
-    .key("fabric", &S::fabric, choice(kTopologies), "One switch for all hosts, or a cable between two")
+    .key("fabric", &S::fabric, choice(names::kFabrics), "One switch for all hosts, or a cable between two")
     .key("seed", &S::seed, integer(), "For the faults that hit a share of the packets")
     .key("vars", &S::vars, anything(), "Values by name: `$size` anywhere stands for `vars.size`. Also a place for YAML anchors")
     .key("sweep", &S::sweep, anything(), "Lists of values by the path of their key: one run for each combination")

@@ -3,6 +3,7 @@
 #include <infiniband/verbs.h>
 
 #include "firmware_if/address.hpp"
+#include "runner/testbed/testbed.hpp"
 
 namespace hcasim::runner::names {
 
@@ -82,6 +83,9 @@ const Choices kErrnos{"errno", "", {
 const Choices kLinks{"link", "ibv_link_layer_", {
   {"infiniband", LinkType::infiniband}, {"ethernet", LinkType::ethernet},
   {"ib", LinkType::infiniband}, {"roce", LinkType::ethernet}}};
+
+const Choices kFabrics{"fabric", "", {
+  {"switch", Topology::one_switch}, {"direct", Topology::direct}}};
 // clang-format on
 
 }  // namespace hcasim::runner::names

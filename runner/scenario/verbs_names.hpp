@@ -17,5 +17,6 @@ extern const Choices kWcFlags;
 extern const Choices kAsyncEvents;
 extern const Choices kErrnos;
 extern const Choices kLinks;
+extern const Choices kFabrics;
 
 }  // namespace hcasim::runner::names

@@ -22,7 +22,7 @@ class ReceiveList {
         qp_(run.objects.qps.find(step.qp)),
         srq_(run.objects.srqs.find(step.srq)),
         queue_(choose_queue()),
-        cost_(from_ns(run.profile().host.post_ns)) {
+        cost_(from_ns(run.profile().host.post_receive_ns)) {
     if (step.requests.empty()) add(step.request);
     for (const RequestSpec& request : step.requests) add(request);
     link_list(list_);

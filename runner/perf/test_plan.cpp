@@ -1,0 +1,204 @@
+#include "runner/perf/test_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "runner/config/profiles.hpp"
+#include "runner/input_error.hpp"
+#include "runner/scenario/loader.hpp"
+#include "runner/scenario/verbs_names.hpp"
+
+namespace hcasim::runner::perf {
+namespace {
+
+// The defaults are those of perftest_parameters.h.
+constexpr uint32_t kLargestOfAll = 8 << 20;
+constexpr uint32_t kLargestModerated = 8192;
+constexpr uint16_t kConnectX3 = 4099;
+constexpr uint16_t kConnectX3Pro = 4103;
+
+constexpr uint64_t kLatency = 1 << 8;
+const Choices kTests{"test",
+                     "ib_",
+                     {{"write_lat", kLatency | IBV_WR_RDMA_WRITE},
+                      {"send_lat", kLatency | IBV_WR_SEND},
+                      {"read_lat", kLatency | IBV_WR_RDMA_READ},
+                      {"atomic_lat", kLatency | IBV_WR_ATOMIC_FETCH_AND_ADD},
+                      {"write_bw", IBV_WR_RDMA_WRITE},
+                      {"send_bw", IBV_WR_SEND},
+                      {"read_bw", IBV_WR_RDMA_READ},
+                      {"atomic_bw", IBV_WR_ATOMIC_FETCH_AND_ADD}}};
+const Choices kAtomics{
+    "atomic type",
+    "",
+    {{"fetch_and_add", IBV_WR_ATOMIC_FETCH_AND_ADD}, {"cmp_and_swap", IBV_WR_ATOMIC_CMP_AND_SWP}}};
+const Choices kConnections{
+    "connection", "", {{"rc", IBV_QPT_RC}, {"uc", IBV_QPT_UC}, {"ud", IBV_QPT_UD}}};
+const Choices kPatterns{
+    "pattern", "", {{"permutation", Pattern::permutation}, {"incast", Pattern::incast}}};
+/// Mb/s of data on four lanes, after line encoding.
+const Choices kInfinibandRates{"rate",
+                               "",
+                               {{"sdr", 8'000},
+                                {"ddr", 16'000},
+                                {"qdr", 32'000},
+                                {"fdr10", 40'000},
+                                {"fdr", 54'545},
+                                {"edr", 100'000},
+                                {"hdr100", 100'000},
+                                {"hdr", 200'000},
+                                {"ndr200", 200'000},
+                                {"ndr", 400'000}}};
+
+Node option(std::string_view name, const std::string& text) {
+  return {.kind = Node::Kind::scalar, .place = Place::in(std::string(name)), .text = text};
+}
+
+template <class T>
+T read(std::string_view name, const std::string& text, const Type& type, T fallback) {
+  return text.empty() ? fallback : static_cast<T>(type.read_number(option(name, text)));
+}
+
+void need(bool holds, std::string_view name, std::string_view message) {
+  if (!holds) refuse(Place::in(std::string(name)), message);
+}
+
+}  // namespace
+
+TestPlan::TestPlan(const Options& options)
+    : events(options.events),
+      use_srq(options.use_srq),
+      no_blueflame(options.no_blueflame),
+      breakdown(options.breakdown) {
+  choose_test(options);
+  choose_hardware(options);
+  choose_hosts(options);
+  choose_sizes(options);
+  choose_queues(options);
+}
+
+void TestPlan::choose_test(const Options& options) {
+  const uint64_t test = kTests.read(option("perf", options.test));
+  latency = (test & kLatency) != 0;
+  flow.place = Place::in(options.test);
+  flow.opcode = static_cast<ibv_wr_opcode>(test & ~kLatency);
+  need(flow.is_atomic() || options.atomic_type.empty(), "-A", "only the atomic tests have this");
+  flow.opcode = read("-A", options.atomic_type, type::choice(kAtomics), flow.opcode);
+  connection = read("-c", options.connection, type::choice(kConnections), connection);
+  need(connection != IBV_QPT_UD || flow.takes_receive(), "-c", "UD carries only sends");
+  need(connection != IBV_QPT_UC || !flow.returns_data(), "-c", "UC has no reads or atomics");
+  need(!use_srq || flow.takes_receive(), "--use-srq", "only the send tests have receives");
+  need(!events || flow.opcode != IBV_WR_RDMA_WRITE || !latency, "-e",
+       "write_lat spins on memory, and has no event to wait for");
+  const bool many = flow.opcode == IBV_WR_RDMA_WRITE && !latency;
+  flow.count = read<uint64_t>("-n", options.iterations, type::integer(latency ? 2 : 1, 1ULL << 32),
+                              many ? 5000 : 1000);
+}
+
+void TestPlan::choose_hardware(const Options& options) {
+  profile = load_profile({options.adapter, Place::in("--adapter")});
+  Node changes{.kind = Node::Kind::map};
+  double gbps = 0;
+  char unit = 0;
+  char more = 0;
+  const bool in_gbps = std::sscanf(options.rate.c_str(), "%lf%c%c", &gbps, &unit, &more) == 2 &&
+                       std::tolower(unit) == 'g';
+  link = read("--link", options.link, type::choice(names::kLinks),
+              in_gbps ? LinkType::ethernet : LinkType::infiniband);
+  if (!options.rate.empty()) {
+    need(in_gbps || std::isdigit(options.rate.front()) == 0, "--rate",
+         "expected a name such as edr, or Gb/s as in 100g");
+    if (!in_gbps) gbps = read("--rate", options.rate, type::choice(kInfinibandRates), 0) / 1e3;
+    need(in_gbps || link == LinkType::infiniband, "--rate", "on Ethernet, give Gb/s as in 100g");
+    changes.set(link == LinkType::ethernet ? "link.ethernet_gbps" : "link.infiniband_gbps",
+                option("--rate", fmt::format("{}", gbps)));
+  }
+  if (const std::string& slot = options.pcie; !slot.empty()) {
+    const size_t cross = slot.find_first_of("xX");
+    need(cross != std::string::npos && (cross == 1 || (cross == 3 && slot.substr(1, 2) == ".0")),
+         "--pcie", "expected a generation and a width, as in 3.0x8");
+    changes.set("pcie.generation", option("--pcie", slot.substr(0, 1)));
+    changes.set("pcie.lanes", option("--pcie", slot.substr(cross + 1)));
+  }
+  for (const std::string& assignment : options.settings) {
+    Setting setting = Setting::parse(assignment);
+    changes.set(setting.path, std::move(setting.value));
+  }
+  override_profile(profile, changes);
+  if (!options.loss.empty())
+    loss = type::real(0, 1).read_bounded_real(option("--loss", options.loss));
+}
+
+void TestPlan::choose_hosts(const Options& options) {
+  hosts = read("--hosts", options.hosts, type::integer(1, kMaxHosts), hosts);
+  const bool all_send = hosts > 2 || options.bidirectional;
+  pattern = read("--pattern", options.pattern, type::choice(kPatterns),
+                 all_send ? Pattern::permutation : Pattern::pair);
+  need(!options.bidirectional || (!latency && hosts == 2 && pattern == Pattern::permutation), "-b",
+       "this is for bandwidth tests between two hosts");
+  need(hosts > 1 || pattern == Pattern::pair, "--pattern", "a pattern needs at least 2 hosts");
+  fabric = read("--fabric", options.fabric, type::choice(names::kFabrics),
+                hosts == 2 ? Topology::direct : Topology::one_switch);
+  need(fabric != Topology::direct || hosts == 2, "--fabric", "a direct cable joins 2 hosts");
+  seed = read("--seed", options.seed, type::integer(), seed);
+}
+
+void TestPlan::choose_sizes(const Options& options) {
+  const bool connectx3 = profile.part_id == kConnectX3 || profile.part_id == kConnectX3Pro;
+  if (link == LinkType::ethernet || connectx3) {
+    mtu = link == LinkType::ethernet ? IBV_MTU_1024 : IBV_MTU_2048;
+  }
+  mtu = read("-m", options.mtu, type::choice(names::kMtus), mtu);
+
+  const bool datagrams = connection == IBV_QPT_UD;
+  uint32_t size = flow.is_atomic() ? 8 : latency ? 2 : 65536;
+  size = read("-s", options.size, type::size(1, 1ULL << profile.limits.log_max_message), size);
+  need(!flow.is_atomic() || (size == 8 && !options.all_sizes), options.all_sizes ? "-a" : "-s",
+       "an atomic has 8 bytes");
+  if (options.all_sizes) size = kLargestOfAll;
+  if (datagrams && size > mtu_bytes()) {
+    size = mtu_bytes();
+    if (!options.size.empty())
+      fmt::print(stderr, "hcasim: UD carries one MTU; -s is now {}\n", size);
+  }
+  for (uint32_t smaller = 2; options.all_sizes && smaller < size; smaller *= 2) {
+    sizes.push_back(smaller);
+  }
+  sizes.push_back(size);
+
+  if (latency) inline_size = flow.opcode == IBV_WR_RDMA_WRITE ? 220 : datagrams ? 188 : 236;
+  inline_size = read("-I", options.inline_size, type::size(0, 1024), inline_size);
+  if (flow.returns_data()) inline_size = 0;
+}
+
+void TestPlan::choose_queues(const Options& options) {
+  qps = read("-q", options.qps, type::integer(1, 1 << 17), qps);
+  flow.list = read("-l", options.post_list, type::integer(1, 1 << 15), 1U);
+  need(!latency || qps == 1, "-q", "only the bandwidth tests have several QPs");
+  need(!latency || flow.list == 1, "-l", "only the bandwidth tests have post lists");
+  cores = read("--cores", options.cores, type::integer(1, qps), cores);
+
+  uint32_t depth = read("-t", options.tx_depth, type::integer(1, 15'000), latency ? 1U : 128U);
+  need(flow.list <= depth, "-l", "a post list cannot be longer than the TX depth (-t)");
+  depth = std::max<uint64_t>(flow.list, std::min<uint64_t>(depth, flow.count));
+  flow.depth = depth;
+  flow.receive_depth = read("-r", options.rx_depth, type::integer(1, 16'384), 512U);
+
+  const bool moderated = sizes.back() <= kLargestModerated || options.all_sizes || events;
+  const uint32_t usual = flow.list > 1 ? flow.list : moderated ? 100 : 1;
+  flow.signal_every = std::min(read("-Q", options.cq_mod, type::integer(1, 1024), usual), depth);
+  if (latency) flow.signal_every = 1;
+  need(flow.list == 1 || flow.list % flow.signal_every == 0, "-l",
+       "a post list must be a multiple of the CQ moderation (-Q)");
+
+  const uint32_t most_reads = 1U << profile.limits.log_max_reads;
+  outstanding_reads =
+      read("-o", options.outstanding_reads, type::integer(1, most_reads), most_reads);
+  flow.sges = read("--sges", options.sges, type::integer(1, 64), flow.sges);
+  flow.regions = read("--regions", options.regions, type::integer(1, 1 << 22), flow.regions);
+  flow.region_size =
+      read("--region-size", options.region_size, type::size(1, kMaxBufferSize), flow.region_size);
+}
+
+}  // namespace hcasim::runner::perf
