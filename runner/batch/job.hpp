@@ -41,7 +41,7 @@ struct Selection {
   std::vector<std::string> adapters;
   /// As `--set` takes them.
   std::vector<std::string> settings;
-  std::optional<uint64_t> seed;
+  std::optional<std::string> seed;
   /// "K/N", with K from 1 to N.
   std::string shard = "1/1";
 };

@@ -43,6 +43,9 @@ const Key* Table::find(std::string_view key) const {
 }
 
 void Table::read(const Node& node, Reading& reading, void* object) const {
+  for (const size_t offset : places) {
+    *reinterpret_cast<Place*>(static_cast<char*>(object) + offset) = node.place;
+  }
   const bool is_short = !shorthand.empty() && !node.is(Node::Kind::map);
   if (is_short) {
     read_key(*find(shorthand), node, reading, object);

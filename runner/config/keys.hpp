@@ -54,6 +54,8 @@ struct Table {
   bool one_key = false;
   /// This key takes a list of what the included keys describe once, and rules those out.
   std::string_view plural;
+  /// Offsets of the `place` members of included structs, which are where the map is.
+  std::vector<size_t> places;
 
   const Key* find(std::string_view key) const;
   /// `object` is of the struct that the table was made for. What is not stated keeps its value.
@@ -158,6 +160,12 @@ class Keys {
   /// The keys of a member's own table become keys of this one.
   template <class T, class Owner>
   Keys& include(T Owner::* member, TableRef table) {
+    if constexpr (requires(T inner) { inner.place; }) {
+      table_.places.push_back(offset_of((defaults_.*member).place));
+    }
+    for (const size_t place : table().places) {
+      table_.places.push_back(offset_of(defaults_.*member) + place);
+    }
     for (Key included : table().keys) {
       included.offset += offset_of(defaults_.*member);
       included.origin = table;

@@ -100,7 +100,7 @@ const Table& host_keys() {
 
 const Table& profile_keys() {
   using S = AdapterProfile;
-  static const Table table = Keys<S>("profile", "One model of adapter in its usual surroundings.")
+  static const Table table = Keys<S>("profile", "One model of adapter in its usual surroundings. A profile's file can also have `extends`, with the name or path of the profile that it starts from.")
     .key("name", &S::name, text(), "What reports call it; by default the file's name")
     .key("family", &S::family, choice(family_names()), "Its formats, and the provider that drives it")
     .key("part_id", &S::part_id, integer(0, 0xffff), "The PCI device id")

@@ -99,7 +99,7 @@ void Journal::on_event(const Event& event) {
 void Journal::note(const Incident& incident) {
   if (incidents.size() == kMostIncidents) incidents.pop_front();
   incidents.push_back(incident);
-  if (stop_at_incident) testbed_.scheduler().stop();
+  if (stop_at && stop_at(incident)) testbed_.scheduler().stop();
   if (transcript_) {
     transcript_.line(incident.time, incident.node,
                      incident.event.effect == Effect::drop ? "dropped" : "refused",

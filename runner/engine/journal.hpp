@@ -52,8 +52,8 @@ class Journal : public Listener {
 
   /// Drops and refusals that no step has claimed, oldest first.
   std::deque<Incident> incidents;
-  /// While this is set, the next incident stops the scheduler.
-  bool stop_at_incident = false;
+  /// While this is set, an incident that it accepts stops the scheduler.
+  std::function<bool(const Incident&)> stop_at;
 
  private:
   using Owner = std::pair<NodeId, uint32_t>;

@@ -93,9 +93,10 @@ TestbedSpec Run::meet_needs(TestbedSpec spec) {
   return spec;
 }
 
-void Run::narrate(const Object& queue, const PostEvent& post) const {
+void Run::narrate(const Object& queue, const PostEvent& post, std::string_view flags) const {
   note(queue, post.is_send ? "post_send" : "post_recv",
-       fmt::format("wr_id {}, {}, {}", post.wr_id, post.opcode, count_of(post.length, "byte")));
+       fmt::format("wr_id {}, {}, {}{}", post.wr_id, post.opcode, count_of(post.length, "byte"),
+                   flags));
 }
 
 bool Run::poll(Cq& cq, Polled& polled, Place step) {

@@ -38,9 +38,9 @@ class Run {
   }
 
   /// Tells the listeners of a request that the provider has taken. It takes no time.
-  void announce(const Object& queue, const PostEvent& post) {
+  void announce(const Object& queue, const PostEvent& post, std::string_view flags = {}) {
     events.emit(now(), queue.host.node, post);
-    if (transcript) narrate(queue, post);
+    if (transcript) narrate(queue, post, flags);
   }
   /// Takes a completion from the provider, if there is one, and tells the listeners. It takes no
   /// time.
@@ -63,7 +63,7 @@ class Run {
 
  private:
   TestbedSpec meet_needs(TestbedSpec spec);
-  void narrate(const Object& queue, const PostEvent& post) const;
+  void narrate(const Object& queue, const PostEvent& post, std::string_view flags) const;
 
   // Its taps outlive the testbed.
   FaultInjector injector_;

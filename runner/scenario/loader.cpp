@@ -151,6 +151,9 @@ Scenario ScenarioSource::scenario(size_t point_index) const {
   Reading reading;
   scenario_keys().read(document, reading, &scenario);
   if (scenario.adapters.empty()) scenario.adapters.push_back({"connectx-5", document.place});
+  // A run that is skipped never applies these.
+  AdapterProfile unused;
+  profile_keys().read(scenario.profile, reading, &unused);
   imply_setup(scenario);
   check_names(scenario, reading);
   return scenario;

@@ -28,9 +28,9 @@ struct ExpectIncident : Step {
   Action prepare(Run& run) const override {
     return [this, &run] {
       uint64_t found = 0;
-      run.journal.stop_at_incident = true;
+      run.journal.stop_at = [this, &run](const Incident& each) { return matches(run, each); };
       run.wait_for([&] { return claim(run, found); }, within);
-      run.journal.stop_at_incident = false;
+      run.journal.stop_at = nullptr;
       if (found < count) {
         run.fail_waiting(
             place, fmt::format("reason {} of {} ({})", found + 1, count, reason.show()), within);

@@ -56,7 +56,8 @@ class SendList {
     for (size_t i = 0; i < accepted; ++i) {
       const auto& [request, opcode] = items_[i];
       request->posted(list_[i]);
-      run_.announce(qp_, {raw(qp_.number), true, false, list_[i].wr_id, opcode, request->length()});
+      run_.announce(qp_, {raw(qp_.number), true, false, list_[i].wr_id, opcode, request->length()},
+                    request->flags);
     }
     run_.expect_errno(step_.place, qp_, "the post", step_.error, error);
     expect_bad_wr(step_.place, step_.bad_wr, accepted);

@@ -26,6 +26,12 @@ void need(bool stated, const SendSpec& spec, std::string_view keys) {
          fmt::format("this {} needs {}", names::kSendOpcodes.name_of(spec.opcode), keys));
 }
 
+std::string show_flags(const SendSpec& spec) {
+  return fmt::format("{}{}{}{}{}", spec.to ? ", to " + spec.to.name : "",
+                     spec.is_inline ? ", inline" : "", spec.fence ? ", fenced" : "",
+                     spec.solicited ? ", solicited" : "", spec.signaled ? "" : ", unsignalled");
+}
+
 const Keyed* named_by(Run& run, const std::optional<Operand>& key) {
   return key && key->name ? &run.objects.buffer_or_window(key->name) : nullptr;
 }
@@ -33,7 +39,10 @@ const Keyed* named_by(Run& run, const std::optional<Operand>& key) {
 }  // namespace
 
 SendRequest::SendRequest(Run& run, const SendSpec& send_spec, Qp& qp)
-    : spec(send_spec), qp_(qp), invalidated_(named_by(run, spec.invalidate_rkey)) {
+    : spec(send_spec),
+      flags(show_flags(spec)),
+      qp_(qp),
+      invalidated_(named_by(run, spec.invalidate_rkey)) {
   if (spec.opcode == IBV_WR_BIND_MW) {
     need(spec.window && spec.sge.buffer, spec, "a 'window' and a 'buffer'");
     window_ = &run.objects.windows[spec.window];

@@ -48,6 +48,8 @@ class SendRequest {
   uint64_t length() const { return sges_ ? sges_->length : 0; }
 
   const SendSpec& spec;
+  /// For the transcript, such as ", inline".
+  const std::string flags;
 
  private:
   void find_remote(Run& run);

@@ -40,7 +40,6 @@ SgeArray::SgeArray(Run& run, const RequestSpec& request, const Object& queue, co
   if (request.sge.length == 0 && !request.sge.buffer && !request.sge.lkey) return;
 
   SgeSpec only = request.sge;
-  only.place = request.place;
   if (usual_length != 0 && !only.length) only.length = usual_length;
   if (!only.stated()) return;
   add(run, only, queue, pd);
