@@ -17,6 +17,19 @@ struct RingOffsets {
   uint64_t receive = 0;
 };
 
+/// Lays out completions that differ only in what a mini CQE holds. A session takes as many ring
+/// entries as it has completions, but writes only a title, in the first, and arrays of mini CQEs.
+struct CqeCompressor {
+  /// The most completions in a session, and in one of its arrays.
+  uint32_t session_size;
+  uint32_t array_size;
+  /// How far from the title an array lies.
+  uint32_t (*array_offset)(uint32_t array);
+  // Each fills a zeroed ring entry.
+  void (*encode_title)(std::span<const Completion> session, CqeSlot slot, Bytes entry);
+  void (*encode_array)(std::span<const Completion> part, CqeCompression format, Bytes entry);
+};
+
 /// Everything in which the data paths of two adapter families differ.
 struct Family {
   std::string_view name;
@@ -36,6 +49,8 @@ struct Family {
   void (*encode_cqe)(const Completion& completion, CqeSlot slot, Bytes entry);
   /// Set where the adapter must mark a new CQ ring as empty: the owner bit of a CQE.
   std::optional<Field> cq_owner_to_prepare;
+  /// Null in a family that does not compress.
+  const CqeCompressor* compressor = nullptr;
 
   size_t eqe_size;
   Layout<Eqe> eqe;

@@ -12,6 +12,8 @@ enum class Srqn : uint32_t {};
 enum class Eqn : uint32_t {};
 enum class Pdn : uint32_t {};
 enum class Xrcdn : uint32_t {};
+/// A transport domain.
+enum class Tdn : uint32_t {};
 enum class Uar : uint32_t {};
 enum class Psn : uint32_t {};
 /// A memory key without its low byte, the tag.

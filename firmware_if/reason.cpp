@@ -34,6 +34,10 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
    "{request} is {0} bytes long; {qp} can send at most {1}"},
   {atomic_length, "atomic_length", S::local_length, Nak::none,
    "{request} is an atomic with a local buffer of {0} bytes; it needs 8"},
+  {frame_too_short, "frame_too_short", S::local_length, Nak::none,
+   "{request} is a frame of {0} bytes; an Ethernet header alone has 14"},
+  {missing_inline_header, "missing_inline_header", S::local_length, Nak::none,
+   "{request} has {0} bytes of its frame inline; this adapter needs the Ethernet header of {1} there"},
 
   {gather_unknown_key, "gather_unknown_key", S::local_protection, Nak::none,
    "SGE {0} of {request} has lkey {1:#x}, which names no region"},
@@ -153,6 +157,14 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
    "packet dropped: the switch has no route to link address {0:#x}"},
   {bad_icrc, "bad_icrc", S::none, Nak::none,
    "packet dropped: PSN {0:#x} for {qp} has a wrong ICRC"},
+  {bad_fcs, "bad_fcs", S::none, Nak::none,
+   "frame for {mac} dropped: it has a wrong FCS"},
+  {no_flow_rule, "no_flow_rule", S::none, Nak::none,
+   "frame for {mac} dropped: no steering rule matches it (VLAN {1}, EtherType {2:#06x})"},
+  {dropped_by_rule, "dropped_by_rule", S::none, Nak::none,
+   "frame for {mac} dropped, as the steering rule that matches it says (VLAN {1}, EtherType {2:#06x})"},
+  {no_receive_for_frame, "no_receive_for_frame", S::none, Nak::none,
+   "frame for {mac} dropped: {qp} has no receive posted"},
   {link_down, "link_down", S::none, Nak::none,
    "packet dropped: the link is down (PSN {0:#x})"},
   {injected_drop, "injected_drop", S::none, Nak::none,
@@ -196,6 +208,13 @@ std::string_view idle_state_name(uint64_t operand) {
   return operand == 0 ? "RESET" : "INIT";
 }
 
+/// Operand 0 of a frame's drop.
+std::string mac_text(uint64_t operand) {
+  std::array<uint8_t, 6> bytes{};
+  be48(0).set(bytes, operand);
+  return fmt::format("{:02x}", fmt::join(bytes, ":"));
+}
+
 }  // namespace
 
 const CauseInfo& info(Cause cause) { return kCauses.at(raw(cause)); }
@@ -209,7 +228,8 @@ std::string describe(const Reason& reason, std::string_view qp, std::string_view
   const auto& [a, b, c, d] = reason.operands;
   return fmt::format(fmt::runtime(info(reason.cause).sentence), a, b, c, d, fmt::arg("qp", qp),
                      fmt::arg("request", request), fmt::arg("overhang", overhang(c)),
-                     fmt::arg("right", right_name(c)), fmt::arg("state", idle_state_name(a)));
+                     fmt::arg("right", right_name(c)), fmt::arg("state", idle_state_name(a)),
+                     fmt::arg("mac", mac_text(a)));
 }
 
 VendorCode find_vendor_code(std::span<const VendorCode> table, const Reason& reason) {

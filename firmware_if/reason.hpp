@@ -49,6 +49,8 @@ enum class Cause : uint8_t {
   unknown_source_gid,
   message_too_long,
   atomic_length,
+  frame_too_short,
+  missing_inline_header,
   // Reading local memory.
   gather_unknown_key,
   gather_freed_key,
@@ -112,6 +114,10 @@ enum class Cause : uint8_t {
   no_multicast_member,
   no_route,
   bad_icrc,
+  bad_fcs,
+  no_flow_rule,
+  dropped_by_rule,
+  no_receive_for_frame,
   link_down,
   injected_drop,
   doorbell_ignored,
@@ -162,6 +168,7 @@ struct VendorCode {
   /// mlx5 only.
   uint8_t hardware = 0;
   Evidence evidence = Evidence::assumed;
+  uint8_t hardware_type = 0;
 };
 
 /// The row for this reason. A cause without one borrows the first row that has its syndrome.

@@ -60,6 +60,9 @@ struct Moderation {
   uint16_t period_us = 0;
 };
 
+/// Whether CQEs that back up are compressed, and what a mini CQE then has beside its byte count.
+enum class CqeCompression : uint8_t { none, hash, checksum, checksum_and_index };
+
 struct CqContext {
   uint8_t log_size = 0;
   uint8_t cqe_size = 64;
@@ -68,6 +71,7 @@ struct CqContext {
   BusAddress record = 0;
   bool timestamps = false;
   bool ignore_overrun = false;
+  CqeCompression compression = CqeCompression::none;
   Moderation moderation;
   PageLayout pages;
 };
@@ -86,7 +90,12 @@ struct SrqContext {
   PageLayout pages;
 };
 
-enum class Service : uint8_t { rc, uc, ud, xrc };
+/// A `raw` QP sends and receives whole Ethernet frames.
+enum class Service : uint8_t { rc, uc, ud, xrc, raw };
+
+constexpr bool is_connected(Service service) {
+  return service != Service::ud && service != Service::raw;
+}
 
 /// Numbered as in the QP context of both families.
 enum class QpState : uint8_t { reset, init, rtr, rts, sq_error, sq_drained, error, sq_draining };
@@ -121,6 +130,11 @@ struct QpContext {
   uint8_t responder_scatter = 0;
   bool signed_wqes = false;
   bool block_multicast_loopback = false;
+  // Raw Ethernet only.
+  bool strip_vlan = false;
+  bool needs_inline_header = false;
+  /// Frames do not loop back to receivers of the same domain.
+  Tdn transport_domain{};
   PageLayout pages;
 
   // Set on the way to RTS.
@@ -201,6 +215,8 @@ struct Limits {
   uint8_t log_max_message = 30;
   uint16_t max_send_wqe_bytes = 1008;
   uint16_t max_receive_wqe_bytes = 512;
+  /// mlx5: a raw send must have its Ethernet header in the WQE.
+  bool needs_inline_header = false;
 };
 
 /// Who the port is. A subnet manager or the factory would have set these.

@@ -37,6 +37,27 @@ struct Origin {
   Mac smac{};
 };
 
+/// What the adapter found in a frame that came for a raw Ethernet QP.
+struct FrameStatus {
+  /// Numbered as in an mlx5 CQE.
+  enum class L3 : uint8_t { none, ipv6, ipv4 };
+  enum class L4 : uint8_t { none, tcp, udp, tcp_ack, tcp_ack_with_data };
+
+  L3 l3 = L3::none;
+  L4 l4 = L4::none;
+  bool l3_ok = false;
+  bool l4_ok = false;
+  bool fragment = false;
+  /// The tag in `Origin` is no longer in the frame.
+  bool vlan_stripped = false;
+  /// Ones' complement sums: of all after the Ethernet header, and of the IP payload with its
+  /// pseudo header.
+  uint16_t l3_sum = 0;
+  uint16_t l4_sum = 0;
+  /// From the steering rule that matched.
+  uint32_t flow_tag = 0;
+};
+
 inline constexpr size_t kMaxScatterToCqe = 64;
 inline constexpr size_t kMaxCqeSize = 128;
 
@@ -54,9 +75,11 @@ struct Completion {
   Syndrome syndrome = Syndrome::none;
   uint8_t vendor_error = 0;
   uint8_t hardware_error = 0;
+  uint8_t hardware_error_type = 0;
   /// The SRQ that took the message, on XRC.
   std::optional<Srqn> xrc_srq;
   Origin origin;
+  std::optional<FrameStatus> frame;
   /// In core clock cycles.
   uint64_t timestamp = 0;
   /// Payload that travels in the CQE; `scattered` bytes of it are valid.
@@ -86,6 +109,9 @@ enum class CqeTraits : uint16_t {
   timestamp = 1 << 6,
   /// The sender's address is there: no timestamp (mlx4) or payload (mlx5) lies over it.
   addressed = 1 << 7,
+  /// On Ethernet, a receive is one or the other: only RoCE has a GRH.
+  roce = 1 << 8,
+  frame = 1 << 9,
 };
 constexpr CqeTraits operator|(CqeTraits a, CqeTraits b) {
   return static_cast<CqeTraits>(raw(a) | raw(b));

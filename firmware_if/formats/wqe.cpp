@@ -42,10 +42,10 @@ Fault check_offered(uint8_t opcode, Service service) {
   bool offered = false;
   switch (Operation{opcode}) {
     case Operation::nop:
-    case Operation::send:
-    case Operation::send_immediate: return std::nullopt;
+    case Operation::send: return std::nullopt;
+    case Operation::send_immediate: offered = service != Service::raw; break;
     case Operation::write:
-    case Operation::write_immediate: offered = service != Service::ud; break;
+    case Operation::write_immediate: offered = is_connected(service); break;
     case Operation::send_invalidate:
     case Operation::read:
     case Operation::compare_swap:

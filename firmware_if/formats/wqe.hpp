@@ -85,6 +85,10 @@ struct SendWqe {
   Qpn remote_qpn{};
   uint32_t qkey = 0;
   Path path;
+  // Raw Ethernet: the checksums to fill in, and how much of `data` is the WQE's inline header.
+  bool l3_checksum = false;
+  bool l4_checksum = false;
+  uint16_t inline_header = 0;
   KeyUpdate key_update;
   SgeList data;
 };
@@ -113,6 +117,8 @@ class SegmentReader {
     return offset_ <= wqe_.size() ? wqe_.subspan(offset_ - size, size)
                                   : ConstBytes(kZeros).first(size);
   }
+  /// Passes over bytes, and returns where they start.
+  size_t skip(size_t size) { return (offset_ += size) - size; }
   Fault overrun() const {
     if (offset_ <= wqe_.size()) return std::nullopt;
     return Reason{Cause::malformed_wqe, {wqe_.size(), offset_}};

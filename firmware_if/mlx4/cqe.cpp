@@ -3,17 +3,20 @@
 namespace hcasim::mlx4::cqe {
 namespace {
 
-constexpr std::array kFields{&kVlanPresent, &kQpn,      &kImmediate,   &kGrh,       &kPathBits,
-                             &kRemoteQpn,   &kSlVid,    &kRemoteLid,   &kSourceMac, &kTimestampHigh,
-                             &kByteCount,   &kWqeIndex, &kVendorError, &kSyndrome,  &kTimestampLow,
-                             &kOwner,       &kIsSend,   &kOpcode};
+constexpr std::array kFields{
+    &kVlanPresent, &kQpn,       &kImmediate,   &kGrh,           &kPathBits,     &kRemoteQpn,
+    &kSlVid,       &kRemoteLid, &kSourceMac,   &kTimestampHigh, &kIpOk,         &kUdp,
+    &kTcp,         &kIpv6,      &kFragment,    &kIpv4,          &kL4Ok,         &kByteCount,
+    &kWqeIndex,    &kChecksum,  &kVendorError, &kSyndrome,      &kTimestampLow, &kOwner,
+    &kIsSend,      &kOpcode};
 
 constexpr uint32_t kSlShift = 12;
 
 CqeTraits traits(ConstBytes cqe, CqeSetting setting) {
+  const T on_ethernet = T::ethernet | (kGrh.get<bool>(cqe) ? T::roce : T::frame);
   return (kOpcode.get<Opcode>(cqe) == Opcode::error ? T::error : T::success) |
          (kIsSend.get<bool>(cqe) ? T::requester : T::responder) |
-         (setting.link == LinkType::ethernet ? T::ethernet : T::infiniband) |
+         (setting.link == LinkType::ethernet ? on_ethernet : T::infiniband) |
          (setting.timestamps ? T::timestamp : T::addressed);
 }
 
@@ -44,6 +47,20 @@ void encode_origin(const Origin& origin, Bytes cqe) {
   }
 }
 
+/// Its `Origin` has no source address, which would lie over these.
+void encode_frame(const FrameStatus& frame, Bytes cqe) {
+  using L3 = FrameStatus::L3;
+  using L4 = FrameStatus::L4;
+  kIpOk.set(cqe, frame.l3_ok);
+  kUdp.set(cqe, frame.l4 == L4::udp);
+  kTcp.set(cqe, frame.l4 != L4::udp && frame.l4 != L4::none);
+  kIpv6.set(cqe, frame.l3 == L3::ipv6);
+  kFragment.set(cqe, frame.fragment);
+  kIpv4.set(cqe, frame.l3 == L3::ipv4);
+  kL4Ok.set(cqe, frame.l4_ok);
+  kChecksum.set(cqe, frame.l4_sum);
+}
+
 }  // namespace
 
 constexpr CqeLayout kLayout{kSize, kFields, traits};
@@ -64,6 +81,7 @@ void encode(const Completion& completion, CqeSlot slot, Bytes entry) {
     if (!is_send) {
       kImmediate.set(cqe, completion.immediate);
       encode_origin(completion.origin, cqe);
+      if (completion.frame) encode_frame(*completion.frame, cqe);
     }
     if (slot.timestamps) {
       kTimestampHigh.set(cqe, completion.timestamp >> 16);

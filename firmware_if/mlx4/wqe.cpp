@@ -12,6 +12,8 @@ namespace control {
 constexpr Field kOpcode = bits(be32(0), 0, 5);
 constexpr Field kFence = bits(be8(7), 6);
 constexpr Field kRemoteSrq = be24(8);
+constexpr Field kL4Checksum = bits(be32(8), 5);
+constexpr Field kL3Checksum = bits(be32(8), 4);
 constexpr Field kCompletion = bits(be32(8), 2, 2);
 constexpr Field kSolicited = bits(be32(8), 1);
 constexpr Field kImmediate = be32(12);
@@ -112,7 +114,7 @@ Fault decode_send(ConstBytes bytes, WqeRules rules, SendWqe& wqe) {
   wqe.remote_srq = control::kRemoteSrq.get<Srqn>(head);
 
   if (wqe.opcode == kBindOpcode || wqe.opcode == kLocalInvalidateOpcode) [[unlikely]] {
-    if (rules.service == Service::ud) return Reason{Cause::opcode_not_for_service, {wqe.opcode}};
+    if (!is_connected(rules.service)) return Reason{Cause::opcode_not_for_service, {wqe.opcode}};
     if (wqe.opcode == kBindOpcode) {
       wqe.operation = Operation::bind;
       wqe.key_update = decode_bind(reader.take(bind::kSize));
@@ -124,6 +126,10 @@ Fault decode_send(ConstBytes bytes, WqeRules rules, SendWqe& wqe) {
     return reader.overrun();
   }
   if (rules.service == Service::ud) decode_datagram(reader.take(datagram::kSize), rules.link, wqe);
+  if (rules.service == Service::raw) {
+    wqe.l3_checksum = control::kL3Checksum.get<bool>(head);
+    wqe.l4_checksum = control::kL4Checksum.get<bool>(head);
+  }
   return reader.read_transfer(rules.service, wqe);
 }
 

@@ -5,12 +5,17 @@
 namespace hcasim::mlx5::cqe {
 namespace {
 
-constexpr std::array kFields{
-    &kPathBits,    &kSourceLid, &kFlagsRqpn,   &kGrh,           &kSl,
-    &kHeaderType,  &kRemoteQpn, &kVlanPresent, &kVlanInfo,      &kUserIndex,
-    &kImmediate,   &kByteCount, &kTimestamp,   &kHardwareError, &kHardwareErrorType,
-    &kVendorError, &kSyndrome,  &kWqeOpcode,   &kQpn,           &kWqeCounter,
-    &kSignature,   &kOpcode,    &kFormat,      &kSolicited,     &kOwner};
+constexpr std::array kFields{&kPathBits,    &kChecksum,      &kSourceLid,
+                             &kFlagsRqpn,   &kGrh,           &kSl,
+                             &kHeaderType,  &kRemoteQpn,     &kL4Ok,
+                             &kL3Ok,        &kL2Ok,          &kL4Type,
+                             &kL3Type,      &kVlanPresent,   &kVlanInfo,
+                             &kUserIndex,   &kImmediate,     &kByteCount,
+                             &kTimestamp,   &kHardwareError, &kHardwareErrorType,
+                             &kVendorError, &kSyndrome,      &kWqeOpcode,
+                             &kQpn,         &kWqeCounter,    &kSignature,
+                             &kOpcode,      &kFormat,        &kSolicited,
+                             &kOwner};
 
 constexpr size_t kShortScatter = 32;
 
@@ -18,9 +23,10 @@ CqeTraits traits(ConstBytes cqe, CqeSetting setting) {
   const auto opcode = kOpcode.get<Opcode>(cqe);
   const bool failed = opcode == Opcode::requester_error || opcode == Opcode::responder_error;
   const bool requester = opcode == Opcode::request || opcode == Opcode::requester_error;
+  const T on_ethernet = T::ethernet | (kGrh.get<bool>(cqe) ? T::roce : T::frame);
   return (failed ? T::error : T::success | T::timestamp) |
          (requester ? T::requester : T::responder) |
-         (setting.link == LinkType::ethernet ? T::ethernet : T::infiniband) |
+         (setting.link == LinkType::ethernet ? on_ethernet : T::infiniband) |
          (kFormat.get<Format>(cqe) == Format::scatter32 ? T::any : T::addressed);
 }
 
@@ -56,10 +62,23 @@ void encode_origin(const Origin& origin, Bytes cqe) {
   }
 }
 
+void encode_frame(const FrameStatus& frame, const Origin& origin, Bytes cqe) {
+  kChecksum.set(cqe, frame.l3_sum);
+  kL4Ok.set(cqe, frame.l4_ok);
+  kL3Ok.set(cqe, frame.l3_ok);
+  kL2Ok.set(cqe, true);
+  kL4Type.set(cqe, frame.l4);
+  kL3Type.set(cqe, frame.l3);
+  kVlanPresent.set(cqe, frame.vlan_stripped);
+  kVlanInfo.set(cqe, frame.vlan_stripped ? origin.vlan_tag.value_or(0) : 0);
+  kQpn.set(cqe, frame.flow_tag);
+}
+
 void encode_error(const Completion& completion, Bytes cqe) {
   const bool requester = completion.kind == CompletionKind::request;
   kOpcode.set(cqe, requester ? Opcode::requester_error : Opcode::responder_error);
   kHardwareError.set(cqe, completion.hardware_error);
+  kHardwareErrorType.set(cqe, completion.hardware_error_type);
   kVendorError.set(cqe, completion.vendor_error);
   kSyndrome.set(cqe, completion.syndrome);
   // Most requester errors from real adapters have this bit set; what decides it is not known.
@@ -75,7 +94,11 @@ void encode_success(const Completion& completion, Bytes entry) {
   if (completion.kind != CompletionKind::request && completion.kind != CompletionKind::resize) {
     kImmediate.set(cqe, completion.immediate);
     kSolicited.set(cqe, completion.solicited);
-    if (!short_scatter) encode_origin(completion.origin, cqe);
+    if (completion.frame) {
+      encode_frame(*completion.frame, completion.origin, cqe);
+    } else if (!short_scatter) {
+      encode_origin(completion.origin, cqe);
+    }
   }
   if (completion.scattered != 0) {
     kFormat.set(cqe, short_scatter ? Format::scatter32 : Format::scatter64);
@@ -84,12 +107,47 @@ void encode_success(const Completion& completion, Bytes entry) {
   }
 }
 
+/// Inferred from dumps. Assumed: only the low byte of the position counts.
+void sign(CqeSlot slot, Bytes cqe) { kSignature.set(cqe, ~(xor_of(cqe) ^ slot.index)); }
+
+constexpr uint32_t kMinisInArray = kSize / mini::kSize;
+/// Assumed.
+constexpr uint32_t kLongestSession = 64;
+
+/// An array lies in the entry of its first completion, unless that is the title's.
+uint32_t array_offset(uint32_t array) { return std::max(1U, array * kMinisInArray); }
+
+void encode_title(std::span<const Completion> session, CqeSlot slot, Bytes entry) {
+  encode(session.front(), slot, entry);
+  const Bytes cqe = entry.last(kSize);
+  kFormat.set(cqe, Format::compressed);
+  kByteCount.set(cqe, session.size());
+  kSignature.set(cqe, 0);
+  sign(slot, cqe);
+}
+
+/// No frame is spread by a hash, so that form has 0 for it.
+void encode_array(std::span<const Completion> part, CqeCompression format, Bytes entry) {
+  Bytes rest = entry.last(kSize);
+  for (const Completion& completion : part) {
+    if (format != CqeCompression::hash && completion.frame)
+      mini::kChecksum.set(rest, completion.frame->l3_sum);
+    if (format == CqeCompression::checksum_and_index)
+      mini::kWqeIndex.set(rest, completion.wqe_index);
+    mini::kByteCount.set(rest, completion.byte_count);
+    rest = rest.subspan(mini::kSize);
+  }
+}
+
 }  // namespace
 
 constexpr CqeLayout kLayout{kSize, kFields, traits};
+constexpr CqeCompressor kCompressor{kLongestSession, kMinisInArray, array_offset, encode_title,
+                                    encode_array};
 
 void encode(const Completion& completion, CqeSlot slot, Bytes entry) {
   const Bytes cqe = entry.last(kSize);
+  kQpn.set(cqe, completion.qpn);
   if (completion.failed()) {
     encode_error(completion, cqe);
   } else {
@@ -97,11 +155,9 @@ void encode(const Completion& completion, CqeSlot slot, Bytes entry) {
   }
   kUserIndex.set(cqe, completion.user_index);
   kWqeOpcode.set(cqe, completion.wqe_opcode);
-  kQpn.set(cqe, completion.qpn);
   kWqeCounter.set(cqe, completion.wqe_index);
   kOwner.set(cqe, slot.owner);
-  // Inferred from dumps. Assumed: only the low byte of the position counts.
-  kSignature.set(cqe, ~(xor_of(cqe) ^ slot.index));
+  sign(slot, cqe);
 }
 
 }  // namespace hcasim::mlx5::cqe

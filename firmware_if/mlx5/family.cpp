@@ -21,6 +21,7 @@ constexpr auto kVendorCodes = std::to_array<VendorCode>({
     // The vendor codes of these two are mlx4's.
     {message_too_long, 0x69, 0x01, assumed},
     {receive_too_small, 0xd7, 0x01, assumed},
+    {missing_inline_header, 0x68, 0x60, seen, 1},
     {gather_unknown_key, 0x52, 0x92, seen},
     {gather_freed_key, 0x52, 0x93, seen},
     {gather_out_of_bounds, 0x53, 0x9d, seen},
@@ -59,6 +60,7 @@ const Family& family() {
       .cqe = cqe::kLayout,
       .encode_cqe = cqe::encode,
       .cq_owner_to_prepare = std::nullopt,
+      .compressor = &cqe::kCompressor,
       .eqe_size = kEqeSize,
       .eqe = eqe_layout,
       .vendor_codes = kVendorCodes,

@@ -30,6 +30,14 @@ constexpr Field kFlowLabel = bits(be32(12), 0, 20);
 constexpr size_t kDgid = 16;
 }  // namespace address
 
+/// The Ethernet segment ends with the first bytes of the frame, and grows to hold more of them.
+namespace ethernet {
+constexpr Field kL4Checksum = bits(be8(4), 7);
+constexpr Field kL3Checksum = bits(be8(4), 6);
+constexpr Field kInlineSize = be16(12);
+constexpr size_t kInlineRoom = 2;
+}  // namespace ethernet
+
 /// A UMR WQE changes a key: a control segment, the new context, then a translation list.
 namespace umr {
 constexpr size_t kControlSize = 48;
@@ -67,6 +75,23 @@ void decode_address(SegmentReader& reader, LinkType link, SendWqe& wqe) {
   io(kGidIndex, path.sgid_index);
   io(kFlowLabel, path.flow_label);
   io.octets(kDgid, path.dgid);
+}
+
+Fault decode_frame(SegmentReader& reader, SendWqe& wqe) {
+  using namespace ethernet;
+  if (Operation{wqe.opcode} != Operation::send) return reader.read_transfer(Service::raw, wqe);
+  const ConstBytes segment = reader.take(kSegmentSize);
+  wqe.l3_checksum = kL3Checksum.get<bool>(segment);
+  wqe.l4_checksum = kL4Checksum.get<bool>(segment);
+  wqe.inline_header = kInlineSize.get<uint16_t>(segment);
+  const size_t beyond = std::max<size_t>(wqe.inline_header, kInlineRoom) - kInlineRoom;
+  const size_t header = reader.skip(align_up(beyond, kSegmentSize)) - kInlineRoom;
+  if (Fault fault = reader.read_transfer(Service::raw, wqe)) return fault;
+  if (wqe.inline_header != 0) {
+    wqe.data.entries.insert(wqe.data.entries.begin(), {header, wqe.inline_header, 0, true});
+    wqe.data.length += wqe.inline_header;
+  }
+  return std::nullopt;
 }
 
 /// Takes the forms that bind and invalidate a window: a list, in the WQE, of one used entry.
@@ -118,9 +143,10 @@ Fault decode_send(ConstBytes bytes, WqeRules rules, SendWqe& wqe) {
     return Reason{Cause::wqe_signature, {given, static_cast<uint8_t>(~(xor_of(bytes) ^ given))}};
   }
   if (wqe.opcode == kUmrOpcode) [[unlikely]] {
-    if (rules.service == Service::ud) return Reason{Cause::opcode_not_for_service, {wqe.opcode}};
+    if (!is_connected(rules.service)) return Reason{Cause::opcode_not_for_service, {wqe.opcode}};
     return decode_umr(reader, wqe);
   }
+  if (rules.service == Service::raw) return decode_frame(reader, wqe);
   if (rules.service == Service::ud) decode_address(reader, rules.link, wqe);
   if (rules.service == Service::xrc) wqe.remote_srq = kXrcSrq.get<Srqn>(reader.take(kSegmentSize));
   return reader.read_transfer(rules.service, wqe);

@@ -1,5 +1,6 @@
 #include "model/device/device.hpp"
 
+#include "model/ethernet/steering.hpp"
 #include "model/firmware/firmware.hpp"
 
 namespace hcasim {
@@ -26,6 +27,7 @@ Device::Device(Scheduler& shared_scheduler, const EventStream& events, NodeId no
       arbiter(port),
       completions(*this),
       doorbells(*this),
+      steering(std::make_unique<Steering>(*this)),
       firmware_(make_firmware(*this)) {}
 
 Device::~Device() = default;

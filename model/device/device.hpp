@@ -17,6 +17,7 @@
 namespace hcasim {
 
 class Firmware;
+class Steering;
 
 /// The profile's cycle counts, as times.
 struct PipelineTiming {
@@ -78,6 +79,7 @@ class Device final : public AdapterControls {
   ObjectTable<Srqn, SharedReceiveQueue> srqs;
   ObjectTable<Qpn, QueuePair> qps;
   Doorbells doorbells;
+  const std::unique_ptr<Steering> steering;
 
  private:
   std::unique_ptr<Firmware> firmware_;

@@ -1,6 +1,7 @@
 #include "model/device/port.hpp"
 
 #include "model/device/device.hpp"
+#include "model/ethernet/steering.hpp"
 
 namespace hcasim {
 
@@ -80,17 +81,19 @@ bool Port::launch(PacketPtr& packet, uint32_t wire_bytes) {
     return true;
   }
   // The packet is gone once the peer has it, and the peer may refuse it; who needs it gets a copy.
-  const bool multicast = packet->route.multicast();
-  PacketPtr copy = multicast || device_.reporter.wants<PacketEvent>() ? clone(*packet) : nullptr;
-  if (addresses.is_own(packet->route.destination)) {
-    enter_pipeline(std::move(packet), now + duration);
+  const bool own = addresses.is_own(packet->route.destination);
+  const bool echoed =
+      packet->is_frame() ? !own && device_.steering->in_use() : packet->route.multicast();
+  PacketPtr copy = echoed || device_.reporter.wants<PacketEvent>() ? clone(*packet) : nullptr;
+  if (own) {
+    loop_back(std::move(packet), now + duration);
   } else if (!peer_->offer(packet, {now + cable_latency_, now + cable_latency_ + duration})) {
     refused_ = true;
     return false;
   }
   wire_free_ = now + duration;
   device_.reporter.emit(PacketEvent{true, copy.get(), duration});
-  if (multicast) enter_pipeline(std::move(copy), wire_free_);
+  if (echoed) loop_back(std::move(copy), wire_free_);
   return true;
 }
 
@@ -104,6 +107,11 @@ void Port::enter_pipeline(PacketPtr packet, Time complete) {
   inbound_.add(start + device_.timing.receive_latency) = std::move(packet);
 }
 
+void Port::loop_back(PacketPtr packet, Time complete) {
+  packet->looped_back = true;
+  enter_pipeline(std::move(packet), complete);
+}
+
 void Port::receive(PacketPtr& slot) {
   const PacketPtr packet = std::move(slot);
   const Transport& transport = packet->transport;
@@ -114,6 +122,7 @@ void Port::receive(PacketPtr& slot) {
   if (device_.reporter.wants<PacketEvent>()) {
     device_.reporter.emit(PacketEvent{false, packet.get(), rate_.time_for(packet->wire_bytes())});
   }
+  if (packet->is_frame()) return device_.steering->receive(*packet);
   if (packet->corrupt) return drop({Cause::bad_icrc, {raw(transport.psn)}});
   if (packet->route.multicast()) return deliver_to_group(*packet);
   if (const Fault fault = addresses.check_destination(packet->route)) return drop(*fault);

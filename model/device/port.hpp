@@ -44,6 +44,7 @@ class Port final : public LinkEnd {
   /// Returns false if the peer refuses the packet.
   bool launch(PacketPtr& packet, uint32_t wire_bytes);
   void enter_pipeline(PacketPtr packet, Time complete);
+  void loop_back(PacketPtr packet, Time complete);
   void receive(PacketPtr& slot);
   void deliver(Qpn qpn, const Packet& packet);
   void deliver_to_group(const Packet& packet);

@@ -90,7 +90,9 @@ LinkSocket& Switch::port(size_t index) { return ports_.at(index)->socket; }
 
 void Switch::forward(Port& input, PacketPtr packet, Arrival arrival) {
   const Time ready = arrival.head + latency_;
-  if (packet->route.multicast()) {
+  // A raw QP may use any address, and a frame for an unknown one goes everywhere.
+  if (packet->route.multicast() ||
+      (packet->is_frame() && !routes_.contains(packet->route.destination))) {
     for (const std::unique_ptr<Port>& output : ports_) {
       if (output.get() != &input) output->enqueue(input, clone(*packet), ready);
     }

@@ -10,6 +10,7 @@ CompletionQueue::CompletionQueue(Device& device, Cqn cqn, const CqContext& conte
       context_(context),
       ring_(std::move(ring)),
       record_(context.record, record::kSize),
+      backlog_timer_(device.scheduler, Callback<>::to<&CompletionQueue::catch_up>(this)),
       moderation_timer_(device.scheduler, Callback<>::to<&CompletionQueue::send_event>(this)),
       failure_timer_(device.scheduler, Callback<>::to<&CompletionQueue::fail_queue_pairs>(this)) {
   mark_empty();
@@ -21,17 +22,35 @@ uint32_t CompletionQueue::consumer_index() {
   return record::kCqConsumer.get<uint32_t>(word);
 }
 
-void CompletionQueue::write(uint32_t index, ConstBytes entry) {
+inline void CompletionQueue::post(uint32_t index, ConstBytes entry,
+                                  Callback<const PostedWrite&> on_landing) {
   const Time lands =
       device_.pcie.write(device_.now() + device_.timing.completion_latency, entry.size());
   PostedWrite& write = device_.posted.add(lands);
-  write.land = Callback<const PostedWrite&>::to<&CompletionQueue::land>(this);
+  write.land = on_landing;
   write.index = index;
   write.size = entry.size();
   std::ranges::copy(entry, write.bytes.begin());
-  next_index_ = index + 1;
-  if (moderation_timer_.pending() && ++held_ >= context_.moderation.count) send_event();
+  last_lands_ = lands;
 }
+
+void CompletionQueue::write(uint32_t index, ConstBytes entry, uint32_t count) {
+  post(index, entry, Callback<const PostedWrite&>::to<&CompletionQueue::land>(this));
+  next_index_ = index + count;
+  if (moderation_timer_.pending() && (held_ += count) >= context_.moderation.count) send_event();
+}
+
+void CompletionQueue::write_array(uint32_t index, ConstBytes entry) {
+  post(index, entry, Callback<const PostedWrite&>::to<&CompletionQueue::land_array>(this));
+}
+
+bool CompletionQueue::backed_up() {
+  if (last_lands_ <= device_.now()) return false;
+  backlog_timer_.set(last_lands_);
+  return true;
+}
+
+void CompletionQueue::catch_up() { device_.completions.caught_up(cqn_); }
 
 void CompletionQueue::notify() {
   const Moderation& moderation = context_.moderation;
@@ -80,11 +99,17 @@ void CompletionQueue::mark_empty() {
   }
 }
 
-void CompletionQueue::land(const PostedWrite& write) {
+bool CompletionQueue::store(const PostedWrite& write) {
   const ConstBytes entry = ConstBytes(write.bytes).first(write.size);
-  if (!device_.dma.write_tail_last<1>(ring_, offset_of(write.index), entry, DmaPurpose::cqe)) {
-    return fail({Cause::cq_unwritable, {raw(cqn_)}}, Eqe::kCqAccessViolation);
-  }
+  if (device_.dma.write_tail_last<1>(ring_, offset_of(write.index), entry, DmaPurpose::cqe))
+    return true;
+  fail({Cause::cq_unwritable, {raw(cqn_)}}, Eqe::kCqAccessViolation);
+  return false;
+}
+
+void CompletionQueue::land(const PostedWrite& write) {
+  if (!store(write)) return;
+  const ConstBytes entry = ConstBytes(write.bytes).first(write.size);
   device_.reporter.emit(
       CqeEvent{cqn_, write.index, entry, {device_.port.identity().link, context_.timestamps}});
   device_.note_cqe_written(cqn_);

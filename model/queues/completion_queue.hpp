@@ -18,7 +18,11 @@ class CompletionQueue {
   uint32_t consumer_index();
   uint32_t unpolled() { return (next_index_ - consumer_index()) & kMask24; }
 
-  void write(uint32_t index, ConstBytes entry);
+  /// The title of a compressed session stands for `count` entries.
+  void write(uint32_t index, ConstBytes entry, uint32_t count = 1);
+  void write_array(uint32_t index, ConstBytes entry);
+  /// See CompressionOutputs.
+  bool backed_up();
   void notify();
   /// Raises a CQ error, and fails the QPs that complete here.
   void fail(const Reason& reason, uint8_t syndrome);
@@ -32,7 +36,11 @@ class CompletionQueue {
  private:
   uint64_t offset_of(uint32_t index) const;
   void mark_empty();
+  void post(uint32_t index, ConstBytes entry, Callback<const PostedWrite&> on_landing);
+  bool store(const PostedWrite& write);
   void land(const PostedWrite& write);
+  void land_array(const PostedWrite& write) { store(write); }
+  void catch_up();
   void send_event();
   void fail_queue_pairs();
 
@@ -45,6 +53,8 @@ class CompletionQueue {
   /// CQEs that the event being held back stands for.
   uint32_t held_ = 0;
   bool broken_ = false;
+  Time last_lands_ = 0;
+  Timer backlog_timer_;
   Timer moderation_timer_;
   Timer failure_timer_;
 };

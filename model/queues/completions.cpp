@@ -7,7 +7,7 @@ namespace hcasim {
 Completions::Completions(Device& device)
     : device_(device),
       cycles_per_picosecond_(device.profile.core_clock_mhz / 1e6),
-      writer_(make_cqe_writer(device.family, *this)) {}
+      writer_(make_cqe_writer(device.family, *this, this)) {}
 
 void Completions::create(Cqn cqn, const CqContext& context, PageMap ring) {
   queues_.add(cqn, device_, cqn, context, std::move(ring));
@@ -42,6 +42,7 @@ void Completions::complete_with_error(Cqn cqn, Completion& completion, const Rea
   completion.syndrome = syndrome_of(reason);
   completion.vendor_error = code.vendor;
   completion.hardware_error = code.hardware;
+  completion.hardware_error_type = code.hardware_type;
   completion.scattered = 0;
   const auto effect = completion.kind == CompletionKind::request
                           ? ReasonEvent::Effect::send_completion

@@ -7,7 +7,7 @@
 namespace hcasim {
 
 /// All CQs of an adapter, and the way of a completion through the CQE writer to one of them.
-class Completions final : public CqeOutputs {
+class Completions final : public CqeOutputs, public CompressionOutputs {
  public:
   explicit Completions(Device& device);
 
@@ -31,6 +31,15 @@ class Completions final : public CqeOutputs {
   void notify(Cqn cqn) override { find(cqn)->notify(); }
   void overrun(Cqn cqn) override;
   void ready() override;
+
+  bool backed_up(Cqn cqn) override { return find(cqn)->backed_up(); }
+  void write_array(Cqn cqn, uint32_t index, ConstBytes entry) override {
+    find(cqn)->write_array(index, entry);
+  }
+  void write_title(Cqn cqn, uint32_t index, uint32_t count, ConstBytes entry) override {
+    find(cqn)->write(index, entry, count);
+  }
+  void caught_up(Cqn cqn) { writer_->caught_up(cqn); }
 
  private:
   struct Refused {

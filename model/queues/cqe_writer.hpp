@@ -22,6 +22,18 @@ class CqeOutputs {
   virtual void ready() = 0;
 };
 
+/// What a CQE writer needs beyond that to compress.
+class CompressionOutputs {
+ public:
+  virtual ~CompressionOutputs() = default;
+  /// Whether an entry of this CQ is still on its way to memory. If so, `caught_up` follows.
+  virtual bool backed_up(Cqn cqn) = 0;
+  /// Starts the DMA of an array of mini CQEs.
+  virtual void write_array(Cqn cqn, uint32_t index, ConstBytes entry) = 0;
+  /// Starts the DMA of the title of a session that takes `count` entries.
+  virtual void write_title(Cqn cqn, uint32_t index, uint32_t count, ConstBytes entry) = 0;
+};
+
 /// The `cqe_writer` slot: completions in, ring entries and events out. It owns each CQ's producer
 /// index, owner bit, overrun check and arming.
 class CqeWriter {
@@ -36,9 +48,13 @@ class CqeWriter {
   virtual void arm(const Doorbell& doorbell) = 0;
   /// Finishes all that it has taken, now. Called around each firmware command.
   virtual void drain() = 0;
+  /// Only for a writer that asks `backed_up`.
+  virtual void caught_up(Cqn /*cqn*/) {}
 };
 
-/// The model's own writer. It takes no time and never refuses.
-std::unique_ptr<CqeWriter> make_cqe_writer(const Family& family, CqeOutputs& outputs);
+/// The model's own writer. It takes no time and never refuses. Without `compression` it
+/// leaves every CQE whole, as an adapter always may.
+std::unique_ptr<CqeWriter> make_cqe_writer(const Family& family, CqeOutputs& outputs,
+                                           CompressionOutputs* compression = nullptr);
 
 }  // namespace hcasim

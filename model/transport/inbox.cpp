@@ -75,6 +75,15 @@ void Inbox::complete(const Packet& last, uint32_t length) {
   device_.completions.complete(cq_, completion_);
 }
 
+void Inbox::complete_frame(const FrameStatus& status, std::optional<uint16_t> vlan_tag,
+                           uint32_t length) {
+  open_ = false;
+  completion_.byte_count = length;
+  completion_.origin = {.link = LinkType::ethernet, .vlan_tag = vlan_tag};
+  completion_.frame = status;
+  device_.completions.complete(cq_, completion_);
+}
+
 void Inbox::complete_with_error(const Reason& reason) {
   open_ = false;
   Completion failed = completion_;

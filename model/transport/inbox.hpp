@@ -21,6 +21,7 @@ class Inbox {
   /// Stores part of the message. `whole` says that it is all of it, which may then go in the CQE.
   Fault store(uint64_t offset, ConstBytes data, bool whole = false);
   void complete(const Packet& last, uint32_t length);
+  void complete_frame(const FrameStatus& status, std::optional<uint16_t> vlan_tag, uint32_t length);
   void complete_with_error(const Reason& reason);
 
   /// Completes the WQE it holds and all in the QP's own queue as flushed, now and from now on.

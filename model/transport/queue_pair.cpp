@@ -103,7 +103,7 @@ CommandStatus QueuePair::modify(const QpChange& change) {
   if (step.to != QpState::init) {
     Route route;
     if (!within(device_.profile.limits, next) ||
-        (next.service != Service::ud && device_.port.addresses.route(next.path, route))) {
+        (is_connected(next.service) && device_.port.addresses.route(next.path, route))) {
       return CommandStatus::bad_parameter;
     }
     route_ = route;
@@ -136,10 +136,8 @@ bool QueuePair::ring(const Doorbell& doorbell) {
 
 void QueuePair::receive(const Packet& packet) {
   const Transport& header = packet.transport;
-  const QpState state = context.state;
-  if (state == QpState::reset || state == QpState::init || state == QpState::error) {
-    return device_.reporter.drop(number, {Cause::qp_not_receiving, {raw(state)}});
-  }
+  if (!receiving())
+    return device_.reporter.drop(number, {Cause::qp_not_receiving, {raw(context.state)}});
   const bool response = traits(header.type).has(PacketTraits::kResponse);
   if (header.service != context.service || (response && !reliable())) {
     return device_.reporter.drop(

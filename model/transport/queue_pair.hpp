@@ -33,6 +33,10 @@ class QueuePair {
   bool reliable() const {
     return context.service == Service::rc || context.service == Service::xrc;
   }
+  bool receiving() const {
+    return context.state != QpState::reset && context.state != QpState::init &&
+           context.state != QpState::error;
+  }
   bool flushes_sends() const {
     return context.state == QpState::error || context.state == QpState::sq_error;
   }

@@ -1,6 +1,7 @@
 #include "model/transport/requester.hpp"
 
 #include "model/device/device.hpp"
+#include "model/ethernet/outgoing_frame.hpp"
 #include "model/transport/request_packet.hpp"
 #include "model/transport/scatter_gather.hpp"
 
@@ -126,7 +127,7 @@ Fault Requester::check_lengths(const SendWqe& wqe) const {
   }
   const QpContext& context = qp_.context;
   const uint64_t longest =
-      context.service == Service::ud ? qp_.mtu() : uint64_t{1} << context.log_max_message;
+      is_connected(context.service) ? uint64_t{1} << context.log_max_message : qp_.mtu();
   if (wqe.data.length > longest) return Reason{Cause::message_too_long, {wqe.data.length, longest}};
   return std::nullopt;
 }
@@ -183,6 +184,9 @@ Fault Requester::send_packet(const Request& request) {
   if (Fault fault = gather(device_, qp_.accessor(), wqe.data, current_.buffer.bytes(), offset,
                            packet->payload)) {
     return fault;
+  }
+  if (context.service == Service::raw) [[unlikely]] {
+    if (Fault fault = ethernet::finish_frame(qp_.number, context, wqe, *packet)) return fault;
   }
 
   Time ready = std::max(device_.now(), wqe_ready_);

@@ -37,6 +37,10 @@ void Responder::receive(const Packet& request) {
   xrc_srq_ = nullptr;
 }
 
+void Responder::receive_frame(const Packet& frame, FrameStatus status) {
+  if (const Fault fault = execute_frame(frame, status)) refuse(Psn{}, *fault, true);
+}
+
 bool Responder::is_next(const Packet& request) {
   if (qp_.context.service == Service::ud) return true;
   if (!std::exchange(established_, true) && qp_.context.state == QpState::rtr) {

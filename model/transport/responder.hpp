@@ -17,6 +17,8 @@ class Responder {
   /// The QP has reached RTR.
   void start();
   void receive(const Packet& request);
+  /// A frame that steering has sent to a raw QP.
+  void receive_frame(const Packet& frame, FrameStatus status);
   /// Ends the request at `psn` as its cause demands. `takes_receive` says that it would have
   /// consumed a receive WQE, which then reports the error.
   void refuse(Psn psn, const Reason& reason, bool takes_receive);
@@ -45,6 +47,7 @@ class Responder {
   Fault find_xrc_srq(const Transport& request);
   Fault check_remote(const KeyAccess& access, MemoryRef& memory);
   Fault execute_datagram(const Packet& request);
+  Fault execute_frame(const Packet& frame, FrameStatus status);
   Fault execute_send(const Packet& request);
   Fault execute_write(const Packet& request);
   Fault execute_read(const Transport& request);

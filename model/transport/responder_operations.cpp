@@ -1,4 +1,5 @@
 #include "model/device/device.hpp"
+#include "model/ethernet/frame_headers.hpp"
 #include "model/transport/responder.hpp"
 #include "model/wire/frame.hpp"
 
@@ -87,6 +88,20 @@ Fault Responder::execute_datagram(const Packet& request) {
     if (Fault fault = inbox_.store(0, grh)) return fault;
   }
   inbox_.complete(request, kGrhSize + request.payload.size());
+  return std::nullopt;
+}
+
+Fault Responder::execute_frame(const Packet& frame, FrameStatus status) {
+  if (!inbox_.open(nullptr)) return Reason{Cause::no_receive_for_frame, {frame.route.destination}};
+  status.vlan_stripped = qp_.context.strip_vlan && frame.route.vlan_tag;
+  const ConstBytes bytes = frame.payload;
+  const size_t before_tag = status.vlan_stripped ? ethernet::kAddressesSize : 0;
+  const ConstBytes rest = bytes.subspan(status.vlan_stripped ? before_tag + ethernet::kTagSize : 0);
+  if (Fault fault = inbox_.store(before_tag, rest)) return fault;
+  if (before_tag != 0) {
+    if (Fault fault = inbox_.store(0, bytes.first(before_tag))) return fault;
+  }
+  inbox_.complete_frame(status, frame.route.vlan_tag, before_tag + rest.size());
   return std::nullopt;
 }
 

@@ -2,7 +2,9 @@
 
 #include <isa-l/crc.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 namespace hcasim {
 namespace {
@@ -44,11 +46,21 @@ uint16_t vcrc(ConstBytes bytes) {
   return ~crc;
 }
 
-uint16_t ipv4_checksum(ConstBytes header) {
-  uint32_t sum = 0;
-  for (uint32_t offset = 0; offset < header.size(); offset += 2) sum += be16(offset).get(header);
-  sum = (sum & 0xffff) + (sum >> 16);
-  return ~(sum + (sum >> 16));
+uint16_t internet_sum(uint32_t sum, ConstBytes bytes) {
+  // The sum does not depend on byte order, so words are added as they lie, two at a time.
+  uint64_t total = htobe32(sum);
+  uint32_t words = 0;
+  for (; bytes.size() >= sizeof words; bytes = bytes.subspan(sizeof words)) {
+    std::memcpy(&words, bytes.data(), sizeof words);
+    total += words;
+  }
+  std::array<uint8_t, sizeof words> tail{};
+  std::ranges::copy(bytes, tail.begin());
+  total += std::bit_cast<uint32_t>(tail);
+  while (total > 0xffff) total = (total & 0xffff) + (total >> 16);
+  return be16toh(total);
 }
+
+uint16_t ipv4_checksum(ConstBytes header) { return ~internet_sum(0, header); }
 
 }  // namespace hcasim

@@ -34,6 +34,7 @@ void encode_grh(const Packet& packet, std::span<uint8_t, kGrhSize> grh) {
 }
 
 void encode_frame(const Packet& packet, std::vector<uint8_t>& frame) {
+  if (packet.is_frame()) return frame.assign(packet.payload.begin(), packet.payload.end());
   const Headers headers(packet);
   const ConstBytes start = headers.bytes();
   frame.assign(start.begin(), start.end());

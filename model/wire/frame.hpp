@@ -14,7 +14,8 @@ inline constexpr size_t kGrhSize = 40;
 void encode_grh(const Packet& packet, std::span<uint8_t, kGrhSize> grh);
 
 /// Replaces `frame` with the packet's bytes: from the LRH to the VCRC on InfiniBand, from the
-/// destination MAC to the ICRC on Ethernet. A corrupt packet gets a wrong ICRC.
+/// destination MAC to the ICRC on Ethernet. A corrupt packet gets a wrong ICRC. A raw QP's
+/// frame is taken as it is.
 void encode_frame(const Packet& packet, std::vector<uint8_t>& frame);
 
 /// The packet in a frame, marked corrupt if its ICRC is wrong; null if it is no RDMA packet.

@@ -103,7 +103,7 @@ constexpr const PacketTraits& traits(PacketType type) {
 }
 
 constexpr uint8_t wire_opcode(Service service, PacketType type) {
-  constexpr std::array<uint8_t, 4> kServiceBits{0x00, 0x20, 0x60, 0xa0};
+  constexpr std::array<uint8_t, 5> kServiceBits{0x00, 0x20, 0x60, 0xa0, 0x00};
   return kServiceBits[raw(service)] | raw(type);
 }
 

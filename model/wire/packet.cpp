@@ -56,7 +56,7 @@ PacketPtr make_packet(const Route& route, size_t payload_size) {
       payload_size <= kSmall ? Pool<kSmall>::take(payload_size) : Pool<kMaxMtu>::take(payload_size);
   packet->route = route;
   packet->transport = {};
-  packet->corrupt = false;
+  packet->corrupt = packet->looped_back = false;
   return PacketPtr(packet);
 }
 

@@ -65,12 +65,18 @@ struct Transport {
 inline constexpr uint32_t kMaxMtu = 4096;
 
 /// A packet with its headers as values. wire/frame.hpp turns it into bytes for those who need them.
+/// A raw QP's packet is a frame: the payload is all of it but the FCS, and `route` repeats its
+/// addresses.
 struct Packet {
   Route route;
   Transport transport;
   Bytes payload;
   /// Damaged on the way: its ICRC does not match.
   bool corrupt = false;
+  /// It came to the port's receive side from the port's own send side.
+  bool looped_back = false;
+
+  bool is_frame() const { return transport.service == Service::raw; }
 
   /// Bytes from the base transport header to the ICRC, inclusive.
   uint32_t transport_bytes() const {
@@ -88,7 +94,11 @@ struct Packet {
     // By Network; UDP counts with IP.
     constexpr std::array<uint8_t, 4> kNetworkHeader{0, 40, 20 + 8, 40 + 8};
     constexpr uint32_t kLrhVcrcAndDelimiters = 8 + 2 + 2;
-    constexpr uint32_t kEthernetHeaderFcsPreambleAndGap = 14 + 4 + 8 + 12;
+    constexpr uint32_t kFcsPreambleAndGap = 4 + 8 + 12;
+    constexpr uint32_t kEthernetHeaderFcsPreambleAndGap = 14 + kFcsPreambleAndGap;
+    if (is_frame()) [[unlikely]] {
+      return payload.size() + kFcsPreambleAndGap;
+    }
     const uint32_t inner = kNetworkHeader[raw(route.network)] + transport_bytes();
     if (route.link == LinkType::infiniband) return inner + kLrhVcrcAndDelimiters;
     return inner + kEthernetHeaderFcsPreambleAndGap + (route.vlan_tag ? 4 : 0);

@@ -12,6 +12,7 @@ using enum Cause;
 constexpr auto kSummaries = std::to_array<std::pair<Cause, std::string_view>>({
   {malformed_wqe, "The WQE is malformed"},
   {message_too_long, "The message is longer than the port's largest"},
+  {missing_inline_header, "An Ethernet send lacks the inline header that the adapter requires (ConnectX-4 Lx)"},
   {gather_unknown_key, "The key of memory that is to be read names no region"},
   {gather_freed_key, "The key of memory that is to be read was freed"},
   {gather_out_of_bounds, "A buffer that is to be read runs past its region"},
@@ -50,7 +51,6 @@ struct Report {
 };
 
 constexpr auto kReports = std::to_array<Report>({
-  {"mlx5", S::local_length, 0x68, 0x60, "An Ethernet send lacks the inline header that the adapter requires (ConnectX-4 Lx)"},
   {"mlx5", S::local_length, 0xda, {}, "On a read into on-demand memory; the cause was not found"},
   {"mlx5", S::local_qp_operation, 0x61, 0x01, "On a write under load; the cause was not found"},
   {"mlx5", S::local_qp_operation, 0x68, 0x1f, "On a UD send; the cause was not found"},

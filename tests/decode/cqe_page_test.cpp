@@ -45,7 +45,9 @@ std::string conditions(CqeTraits needs) {
                                     {T::infiniband, "InfiniBand"},
                                     {T::ethernet, "Ethernet"},
                                     {T::timestamp, "timestamps"},
-                                    {T::addressed, "addressed"}}) {
+                                    {T::addressed, "addressed"},
+                                    {T::roce, "RoCE"},
+                                    {T::frame, "raw frame"}}) {
     if ((raw(needs) & raw(trait)) != 0) words.emplace_back(word);
   }
   return words.empty() ? "always" : fmt::format("{}", fmt::join(words, ", "));
@@ -65,12 +67,15 @@ std::string layout_of(const Family& family) {
     return layout.traits(cqe, setting);
   };
   const Completion received{.kind = CompletionKind::send};
+  const Completion roce{.kind = CompletionKind::send, .origin = {.network = Network::grh}};
   std::string text = fmt::format(
-      "```\n{}\n{}\n{}\n{}```\n\n| Field | Bytes | Bits | Valid | Meaning |\n| --- | --- | --- | "
+      "```\n{}\n{}\n{}\n{}\n{}```\n\n| Field | Bytes | Bits | Valid | Meaning |\n| --- | --- | --- "
+      "| "
       "--- | --- |\n",
       diagram(layout, "Send queue, with timestamps", traits({}, {.timestamps = true})),
       diagram(layout, "Receive on InfiniBand", traits(received, {})),
-      diagram(layout, "Receive on Ethernet", traits(received, {LinkType::ethernet})),
+      diagram(layout, "Receive on RoCE", traits(roce, {LinkType::ethernet})),
+      diagram(layout, "Receive of a raw frame", traits(received, {LinkType::ethernet})),
       diagram(layout, "Error", traits({.syndrome = Syndrome::flushed}, {})));
   const auto range = [](uint32_t from, uint32_t to) {
     return from == to ? fmt::to_string(from) : fmt::format("{}-{}", from, to);

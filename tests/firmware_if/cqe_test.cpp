@@ -37,6 +37,7 @@ void expect_places(const CqeLayout& layout,
 TEST(CqeTable, Mlx4AgreesWithTheProvidersHeader) {
   const Field first = MEMBER(mlx4_cqe, vlan_my_qpn);
   const Field source = MEMBER(mlx4_cqe, g_mlpath_rqpn);
+  const Field status = MEMBER(mlx4_cqe, status);
   const Field last = MEMBER(mlx4_cqe, owner_sr_opcode);
   EXPECT_EQ(mlx4::cqe::kLayout.size, sizeof(mlx4_cqe));
   expect_places(mlx4::cqe::kLayout, {{"vlan_present", masked(first, MLX4_CQE_VLAN_PRESENT_MASK)},
@@ -49,6 +50,10 @@ TEST(CqeTable, Mlx4AgreesWithTheProvidersHeader) {
                                      {"rlid", MEMBER(mlx4_cqe, rlid)},
                                      {"smac", be48(offsetof(mlx4_cqe, rlid))},
                                      {"ts_47_16", MEMBER(mlx4_cqe, ts_47_16)},
+                                     {"ipok", masked(status, MLX4_CQE_STATUS_IP_HDR_CSUM_OK)},
+                                     {"ipv4", masked(status, MLX4_CQE_STATUS_IPV4_PKT)},
+                                     {"l4_csum", masked(status, MLX4_CQE_STATUS_TCP_UDP_CSUM_OK)},
+                                     {"checksum", MEMBER(mlx4_cqe, checksum)},
                                      {"byte_cnt", MEMBER(mlx4_cqe, byte_cnt)},
                                      {"wqe_index", MEMBER(mlx4_cqe, wqe_index)},
                                      {"wqe_index", MEMBER(mlx4_err_cqe, wqe_index)},
@@ -73,6 +78,11 @@ TEST(CqeTable, Mlx5AgreesWithTheProvidersHeader) {
                  {"sl", masked(source, 0x0f000000)},
                  {"roce_header_type", masked(source, 0x0f000000)},
                  {"rqpn", masked(source, kMask24)},
+                 {"l2_ok", masked(MEMBER(mlx5_cqe64, hds_ip_ext), MLX5_CQE_L2_OK)},
+                 {"l3_ok", masked(MEMBER(mlx5_cqe64, hds_ip_ext), MLX5_CQE_L3_OK)},
+                 {"l4_ok", masked(MEMBER(mlx5_cqe64, hds_ip_ext), MLX5_CQE_L4_OK)},
+                 {"l3_hdr_type", masked(MEMBER(mlx5_cqe64, l4_hdr_type_etc), 0x0c)},
+                 {"l4_hdr_type", masked(MEMBER(mlx5_cqe64, l4_hdr_type_etc), 0x70)},
                  {"vlan_present", masked(MEMBER(mlx5_cqe64, l4_hdr_type_etc), 1)},
                  {"vlan_info", MEMBER(mlx5_cqe64, vlan_info)},
                  {"srqn_uidx", masked(MEMBER(mlx5_cqe64, srqn_uidx), kMask24)},
@@ -142,14 +152,18 @@ TEST(CqeTable, OpcodesAreThoseOfTheHeaders) {
   }
 }
 
-/// The traits of each CQE whose last byte is any, in each setting.
+/// The traits of each CQE whose last byte is any, with and without a GRH, in each setting.
 std::set<CqeTraits> variants_of(const CqeLayout& layout) {
   std::set<CqeTraits> variants;
   std::vector<uint8_t> cqe(layout.size);
   do {
     for (const LinkType link : {LinkType::infiniband, LinkType::ethernet}) {
-      for (const bool timestamps : {false, true})
-        variants.insert(layout.traits(cqe, {link, timestamps}));
+      for (const bool timestamps : {false, true}) {
+        for (const bool grh : {false, true}) {
+          layout.find("g")->set(cqe, grh);
+          variants.insert(layout.traits(cqe, {link, timestamps}));
+        }
+      }
     }
   } while (++cqe.back() != 0);
   return variants;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "firmware_if/formats/cqe.hpp"
+#include "firmware_if/formats/flow.hpp"
+
+namespace hcasim::ethernet {
+
+inline constexpr size_t kAddressesSize = 12;
+inline constexpr size_t kHeaderSize = 14;
+inline constexpr size_t kTagSize = 4;
+/// Without the FCS.
+inline constexpr size_t kShortestFrame = 60;
+
+/// The headers of a frame, as far as they are whole: Ethernet with one VLAN tag, IPv4 or IPv6
+/// without extension headers, and TCP or UDP.
+class FrameHeaders {
+ public:
+  /// The frame has at least `kShortestFrame` bytes, and outlives this.
+  explicit FrameHeaders(Bytes frame);
+
+  const FlowKey& key() const { return key_; }
+  size_t ethernet_size() const { return kHeaderSize + (key_.tagged != 0 ? kTagSize : 0); }
+
+  /// Verifies the checksums.
+  FrameStatus status() const;
+  /// Each does nothing to a frame without that header.
+  void fill_l3_checksum();
+  void fill_l4_checksum();
+
+ private:
+  void parse_ipv4(Bytes packet);
+  void parse_ipv6(Bytes packet);
+  void parse_l4();
+  uint16_t l4_sum() const;
+
+  Bytes frame_;
+  FlowKey key_;
+  FrameStatus::L3 l3_ = FrameStatus::L3::none;
+  FrameStatus::L4 l4_ = FrameStatus::L4::none;
+  bool fragment_ = false;
+  Bytes ip_header_;
+  /// As long as the IP header says, so without the frame's padding.
+  Bytes ip_payload_;
+};
+
+}  // namespace hcasim::ethernet

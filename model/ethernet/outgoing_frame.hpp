@@ -1,0 +1,12 @@
+#pragma once
+
+#include "firmware_if/formats/wqe.hpp"
+#include "model/wire/packet.hpp"
+
+namespace hcasim::ethernet {
+
+/// Makes a frame of a packet whose payload a raw QP has gathered: pads it, fills in the checksums
+/// that the WQE asks for, and addresses it.
+Fault finish_frame(Qpn sender, const QpContext& context, const SendWqe& wqe, Packet& packet);
+
+}  // namespace hcasim::ethernet

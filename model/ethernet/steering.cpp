@@ -1,0 +1,63 @@
+#include "model/ethernet/steering.hpp"
+
+#include "model/device/device.hpp"
+#include "model/ethernet/frame_headers.hpp"
+
+namespace hcasim {
+
+void Steering::receive(const Packet& frame) {
+  if (frame.corrupt) return device_.reporter.drop({}, {Cause::bad_fcs, {frame.route.destination}});
+  const ethernet::FrameHeaders headers(frame.payload);
+  const FlowKey& key = headers.key();
+  Lookup lookup{frame, key, headers.status()};
+  const FlowPoint sniffers = frame.looped_back ? FlowPoint::sniff_sent : FlowPoint::sniff_received;
+  const bool sniffed = !search(root(sniffers).get(), lookup);
+
+  if (const QueuePair* qp = frame.looped_back ? device_.qps.find(frame.transport.source) : nullptr)
+    lookup.sender = qp->context.transport_domain;
+  const std::optional<Cause> lost = search(root(FlowPoint::receive).get(), lookup);
+  const bool left_the_port = frame.looped_back && !device_.port.addresses.is_own(raw(key.dmac));
+  if (lost && !sniffed && !left_the_port) {
+    const uint16_t vlan = key.vlan_tag & kVlanIdMask;
+    device_.reporter.drop({}, {*lost, {raw(key.dmac), vlan, key.ethertype}});
+  }
+}
+
+std::optional<Cause> Steering::search(const FlowTable* table, const Lookup& lookup) {
+  bool offered = false;
+  Cause end = Cause::no_flow_rule;
+  uint32_t flow_tag = 0;
+  while (table != nullptr) {
+    const auto found = std::ranges::find_if(
+        table->entries, [&](const auto& entry) { return entry.second.match.matches(lookup.key); });
+    if (found == table->entries.end()) {
+      table = table->next.get();
+      continue;
+    }
+    const FlowEntry& entry = found->second;
+    if (entry.flow_tag != 0) flow_tag = entry.flow_tag;
+    for (const auto& receiver : entry.receivers) offered |= deliver(*receiver, lookup, flow_tag);
+    if (entry.receivers.empty() && !entry.next) end = Cause::dropped_by_rule;
+    table = entry.next.get();
+  }
+  return offered ? std::nullopt : std::optional(end);
+}
+
+bool Steering::deliver(const FrameReceiver& receiver, const Lookup& lookup, uint32_t flow_tag) {
+  const bool takes_own =
+      is_multicast(lookup.key.dmac) ? receiver.own_multicast : receiver.own_unicast;
+  if (lookup.sender == receiver.domain && !takes_own) return false;
+  QueuePair* qp = device_.qps.find(receiver.queue);
+  if (qp == nullptr || qp->context.service != Service::raw) {
+    device_.reporter.drop(receiver.queue, {Cause::no_such_qp});
+  } else if (!qp->receiving()) {
+    device_.reporter.drop(qp->number, {Cause::qp_not_receiving, {raw(qp->context.state)}});
+  } else {
+    FrameStatus status = lookup.status;
+    status.flow_tag = flow_tag;
+    qp->responder->receive_frame(lookup.frame, status);
+  }
+  return true;
+}
+
+}  // namespace hcasim

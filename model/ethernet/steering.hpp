@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "firmware_if/formats/cqe.hpp"
+#include "firmware_if/formats/flow.hpp"
+#include "model/wire/packet.hpp"
+
+namespace hcasim {
+
+class Device;
+
+/// The way from a rule to a receive queue. mlx5 calls it a TIR.
+struct FrameReceiver {
+  Qpn queue{};
+  Tdn domain{};
+  /// Whether it takes frames that were sent from its own domain.
+  bool own_unicast = false;
+  bool own_multicast = false;
+};
+
+struct FlowTable;
+
+/// With no receiver and no next table, an entry drops what it matches.
+struct FlowEntry {
+  FlowMatch match;
+  uint32_t flow_tag = 0;
+  std::vector<std::shared_ptr<const FrameReceiver>> receivers;
+  std::shared_ptr<const FlowTable> next;
+};
+
+/// The first entry that matches decides. Tables lead only to tables of a higher level, so a search
+/// ends.
+struct FlowTable {
+  uint8_t level = 0;
+  std::multimap<uint32_t, FlowEntry> entries;
+  /// For the frames that no entry matches.
+  std::shared_ptr<const FlowTable> next;
+};
+
+/// Brings the frames that a port receives, and those that it sends itself, to raw QPs.
+class Steering {
+ public:
+  explicit Steering(Device& device) : device_(device) {}
+
+  std::shared_ptr<const FlowTable>& root(FlowPoint point) { return roots_.at(raw(point)); }
+  bool in_use() const { return roots_ != decltype(roots_){}; }
+  void receive(const Packet& frame);
+
+ private:
+  struct Lookup {
+    const Packet& frame;
+    const FlowKey& key;
+    FrameStatus status;
+    /// The domain that sent it, if this port did.
+    std::optional<Tdn> sender;
+  };
+
+  /// Returns why no QP was offered the frame, if none was.
+  std::optional<Cause> search(const FlowTable* table, const Lookup& lookup);
+  bool deliver(const FrameReceiver& receiver, const Lookup& lookup, uint32_t flow_tag);
+
+  Device& device_;
+  std::array<std::shared_ptr<const FlowTable>, 3> roots_;
+};
+
+}  // namespace hcasim
