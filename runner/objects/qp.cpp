@@ -94,6 +94,7 @@ int Qp::create() {
   unsetenv(kSignature);
   if (error != 0) return error;
   number = Qpn{handle->qp_num};
+  capacity = attr.cap;
   sends_posted = 0;
   host.names.add(Names::Kind::qp, host.node, raw(number), name);
   return 0;

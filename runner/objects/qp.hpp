@@ -42,6 +42,8 @@ class Qp : public Object {
   ibv_qp* handle = nullptr;
   /// It outlasts the QP.
   Qpn number{};
+  /// What the provider granted.
+  ibv_qp_cap capacity{};
   /// By `post_send` steps, since it left RESET.
   uint32_t sends_posted = 0;
 
