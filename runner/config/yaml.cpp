@@ -5,6 +5,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <fstream>
@@ -17,6 +18,13 @@ namespace hcasim::runner {
 namespace {
 
 using Kind = Node::Kind;
+
+constexpr size_t kMaxExpandedBytes = 8 * kMaxYamlBytes;
+
+[[noreturn]] void refuse_size(Place place) {
+  refuse(place, fmt::format("the file expands to more than {} values or {} MiB; use 'repeat'",
+                            kMaxYamlValues, kMaxExpandedBytes >> 20));
+}
 
 /// Builds Nodes from the parser's events. yaml-cpp's own tree has no merge keys, keeps one of two
 /// repeated keys in silence, and gives no hold on what aliases expand to.
@@ -152,7 +160,10 @@ std::vector<Node> parse(const std::string& text, Place source, bool has_lines) {
 }
 
 /// The parser would take such a line for something else, and complain elsewhere or not at all.
-void refuse_odd_indentation(const std::string& text, Place place) {
+void refuse_odd_spacing(const std::string& text, Place place) {
+  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos) {
+    refuse(place, "its lines end in CR alone; save it with LF or CRLF");
+  }
   std::istringstream stream(text);
   for (std::string line; std::getline(stream, line);) {
     ++place.line;
@@ -168,14 +179,12 @@ void refuse_odd_indentation(const std::string& text, Place place) {
 }  // namespace
 
 void ExpansionBudget::spend(const Node& node, size_t depth, Place place) {
-  constexpr size_t kMaxExpandedBytes = 8 * kMaxYamlBytes;
   if (depth > kMaxYamlDepth) {
     refuse(place, fmt::format("values are nested more than {} deep", kMaxYamlDepth));
   }
   bytes_ += node.text.size() + node.key.size();
   if (++values_ > kMaxYamlValues || bytes_ > kMaxExpandedBytes) {
-    refuse(place, fmt::format("the file expands to more than {} values or {} MiB; use 'repeat'",
-                              kMaxYamlValues, kMaxExpandedBytes >> 20));
+    refuse_size(place);
   }
   for (const Node& item : node.items) spend(item, depth + 1, place);
 }
@@ -192,7 +201,13 @@ std::vector<Node> read_yaml(const std::filesystem::path& file) {
     }
   }
   if (!stream.eof()) refuse(place, fmt::format("cannot be read: {}", std::strerror(errno)));
-  refuse_odd_indentation(text, place);
+  refuse_odd_spacing(text, place);
+  // The parser's scanner reads to the end of the outermost bracket before it gives any value.
+  const auto starts_value = [](char letter) {
+    return letter == '[' || letter == '{' || letter == ',';
+  };
+  if (static_cast<size_t>(std::ranges::count_if(text, starts_value)) > kMaxYamlValues)
+    refuse_size(place);
   return parse(text, place, true);
 }
 

@@ -75,8 +75,11 @@ struct Wait : Step {
   Pause pause;
 
   Action prepare(Run& run) const override {
-    if (pause.time) return [&run, time = *pause.time] { run.spend(time); };
-    return [&run] { run.wait_for([] { return false; }); };
+    if (!pause.time) return [&run] { run.wait_for([] { return false; }); };
+    return [this, &run] {
+      if (run.now() > kNever / 2) refuse(place, "wait: simulated time ends after 106 days");
+      run.spend(*pause.time);
+    };
   }
 };
 

@@ -89,6 +89,8 @@ TEST_F(ReadingTest, InputPastTheLimitsIsRefused) {
       {crowd, "more than the limit of 4096"},
       {std::string(1000, '['), "nested more than 64 deep"},
       {std::string(kMaxYamlBytes + 1, '#'), "larger than 8 MiB"},
+      {std::string(kMaxYamlBytes, '['), "expands to more than"},
+      {"# old\rsteps: []\r", "lines end in CR alone"},
       {",", "not valid YAML"},
       {"# nothing\n", "holds no scenario"}};
   for (const auto& [text, message] : files) {
