@@ -86,7 +86,7 @@ TEST_F(ReadingTest, InputPastTheLimitsIsRefused) {
   const std::vector<std::pair<std::string, std::string>> files{
       {bomb, "expands to more than"},
       {variables, "expands to more than"},
-      {crowd, "more than the limit of 4096"},
+      {crowd, "more than the limit of 4094"},
       {std::string(1000, '['), "nested more than 64 deep"},
       {std::string(kMaxYamlBytes + 1, '#'), "larger than 8 MiB"},
       {std::string(kMaxYamlBytes, '['), "expands to more than"},

@@ -214,3 +214,17 @@ steps:
   - post_send: {qp: a, opcode: rdma_write, length: 1.5GiB, remote: huge}
   - poll: {cq: a, expect: [{}, {wc: {status: loc_len_err}}]}
   - check: {buffer: huge, offset: 1.5GiB, data: far}
+---
+name: streams
+adapter: [connectx-3, connectx-5]
+qps:
+  a: {host: left, peer: b}
+  b: {host: right}
+buffers:
+  out: {host: left, size: 4KiB, data: {pattern: 5}}
+  in: {host: right, size: 4KiB}
+steps:
+  - traffic: {qp: a, opcode: rdma_write, length: 4KiB, count: 100, buffer: out, remote: in}
+  - check: {buffer: in, data: {pattern: 5}}
+  - ping_pong: {qp: a, count: 10}
+  - poll: {cq: a, expect: []}
