@@ -9,6 +9,7 @@ function(hcasim_test_folder)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
+  hcasim_unite(${name}_test)
   target_link_libraries(${name}_test PRIVATE ${test_LINK} GTest::gmock GTest::gtest_main rapidcheck)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name}_test PRIVATE HCASIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
