@@ -34,7 +34,7 @@ class ReadingTest : public Workspace {
   }
 };
 
-constexpr std::string_view kPair = "qps: {a: {host: left, peer: b}, b: {host: right}}\n";
+constexpr std::string_view kTwoQps = "qps: {a: {host: left, peer: b}, b: {host: right}}\n";
 
 TEST_F(ReadingTest, MistakesAreRefusedWithTheirLineAndTheLikelyFix) {
   const std::vector<std::pair<std::string, std::string>> second_lines{
@@ -69,7 +69,7 @@ TEST_F(ReadingTest, MistakesAreRefusedWithTheirLineAndTheLikelyFix) {
       {"steps: []\nfabric: direct\nhosts: {third: {}}", "a direct cable joins 2 hosts, not 3"},
   };
   for (const auto& [line, message] : second_lines) {
-    EXPECT_THAT(refusal_of([&] { load(std::string(kPair) + line + "\n"); }),
+    EXPECT_THAT(refusal_of([&] { load(std::string(kTwoQps) + line + "\n"); }),
                 AllOf(testing::StartsWith("s.yaml:"), HasSubstr(message)));
   }
 }
@@ -139,7 +139,7 @@ TEST(Scalars, UnitsAndBases) {
 }
 
 TEST_F(ReadingTest, SettingsReachScenarioAndProfile) {
-  const std::string text = std::string(kPair) + "vars: {n: 1}\nseed: $n\nsteps: [{wait: 1us}]\n";
+  const std::string text = std::string(kTwoQps) + "vars: {n: 1}\nseed: $n\nsteps: [{wait: 1us}]\n";
   const Scenario scenario = load(text, {"qps.a.mtu=512", "link=ethernet", "link.ethernet_gbps=25",
                                         "pcie.lanes=4", "vars.n=9", "steps.0.wait=2us"});
   EXPECT_EQ(scenario.qps.at(1).attributes.mtu, IBV_MTU_512);
