@@ -4,6 +4,7 @@
 
 #include "runner/batch/output_file.hpp"
 #include "runner/engine/transcript.hpp"
+#include "runner/trace/provider_entropy.hpp"
 #include "runner/trace/report/report_page.hpp"
 #include "runner/trace/run_files.hpp"
 
@@ -70,6 +71,7 @@ class BatchRecorder {
   }
 
   Observers observe(const Job& job, const RunSetting& setting) const {
+    seed_provider_entropy(setting.scenario.seed);
     TraceOptions files{.kinds = traces_.kinds, .limit = traces_.limit};
     bool wanted = !traces_.report.empty() || !golden_.folder.empty() || joins_traces_;
     for_each_file(job.title, [&](std::string TraceOptions::* member, const fs::path& file) {

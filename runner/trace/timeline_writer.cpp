@@ -67,19 +67,27 @@ void TimelineWriter::finish() {
 }
 
 void TimelineWriter::write_request(const TrackedRequest& request) {
-  const std::string members = fmt::format(
-      R"("name":"{}{}","bind_id":"{:#x}","args":{{"qp":{},"bytes":{},"failed":{}}})",
-      request.opcode, request.wr_id ? fmt::format(" {}", *request.wr_id) : "", ++requests_,
-      json_string(names_.qp(request.node, request.qpn)), request.length, request.failed);
-  const size_t legs = std::ranges::count_if(request.ends, &std::optional<Time>::has_value);
-  size_t written = 0;
-  std::string linked;
+  // Slices that start together are read in no certain order, which would break the flow. So a leg
+  // that took no time is left out, unless it is the last.
+  std::vector<std::tuple<size_t, Time, Time>> legs;
   request.for_each_leg([&](size_t leg, Time from, Time to) {
-    linked = members;
-    if (written != 0) linked += R"(,"flow_in":true)";
-    if (++written != legs) linked += R"(,"flow_out":true)";
-    write_slice(request.node, leg, from, to, linked);
+    if (!legs.empty() && std::get<1>(legs.back()) / kNanosecond == from / kNanosecond)
+      legs.pop_back();
+    legs.emplace_back(leg, from, to);
   });
+  std::string members = fmt::format(
+      R"("name":"{}{}","args":{{"qp":{},"bytes":{},"failed":{}}})", request.opcode,
+      request.wr_id ? fmt::format(" {}", *request.wr_id) : "",
+      json_string(names_.qp(request.node, request.qpn)), request.length, request.failed);
+  if (legs.size() > 1) members += fmt::format(R"(,"bind_id":"{:#x}")", ++requests_);
+  const size_t shared = members.size();
+  for (size_t i = 0; i < legs.size(); ++i) {
+    members.resize(shared);
+    if (i != 0) members += R"(,"flow_in":true)";
+    if (i + 1 != legs.size()) members += R"(,"flow_out":true)";
+    const auto [leg, from, to] = legs[i];
+    write_slice(request.node, leg, from, to, members);
+  }
 }
 
 void TimelineWriter::write_slice(NodeId node, size_t track, Time from, Time to,
@@ -106,11 +114,10 @@ uint32_t TimelineWriter::thread_for(NodeId node, size_t track, Time from, Time t
     rows.pop();
   } else {
     thread = kFirstThread + threads_++;
-    // Perfetto sorts a process's threads by name, so the names start with their order.
-    file_.write(fmt::format(
-        ",\n"
-        R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{:02} {}"}}}})",
-        process_of(node), thread, track + 1, track_name(track)));
+    file_.write(fmt::format(R"(,
+{{"ph":"M","name":"thread_name","pid":{0},"tid":{1},"args":{{"name":"{2}"}}}},
+{{"ph":"M","name":"thread_sort_index","pid":{0},"tid":{1},"args":{{"sort_index":{3}}}}})",
+                            process_of(node), thread, track_name(track), track));
   }
   rows.emplace(to, thread);
   return thread;

@@ -11,7 +11,7 @@ function byteMap(event, family) {
 
   const cells = bytes.map((byte, offset) => {
     const here = fieldsAt(offset);
-    const lines = here.map(({name, meaning}) => `${name} = ${event.fields[name]}: ${meaning}`);
+    const lines = here.map(({name, meaning}) => `${name} = ${event.fields[name]} (${meaning})`);
     return html("span", {
       class: here.length ? "byte used" : "byte",
       style: `--hue:${layout.fields.indexOf(here.at(-1)) * 137.5 % 360}`,

@@ -14,7 +14,7 @@ function timeBars(rows) {
 }
 
 function requestTimes({totals, requests, hosts}) {
-  const means = totals.filter(({count}) => count > 1).map(({op, count, legs}) =>
+  const means = totals.filter(({count}) => count > 4).map(({op, count, legs}) =>
     ({op, label: op, note: `mean of ${grouped(count)}`, legs: legs.map((time) => time / count)}));
   const each = requests.map((request) => ({
     ...request,

@@ -1,0 +1,106 @@
+#include "tests/trace/fixture.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Report : public TraceFixture {
+ protected:
+  /// Opens report.html in Chromium, runs the script as a reader would act, and returns what it
+  /// passed to `say`, after any error of the page's own.
+  static std::string browse(std::string_view script) {
+    std::string page = contents_of("report.html");
+    page.insert(page.find("<body>"), R"(<script>
+      const said = [];
+      const say = (...things) => said.push(things.join(" "));
+      addEventListener("error", ({message}) => say("ERROR", message));
+      addEventListener("securitypolicyviolation", ({blockedURI}) => say("ERROR", blockedURI));
+      const all = (selector) => [...document.querySelectorAll(selector)];
+      const text = (selector) => all(selector).map((node) => node.textContent).join("|");
+      const hover = (node) => node.dispatchEvent(new MouseEvent("mousemove", {bubbles: true}));
+      const open = (index) => { location.hash = index; dispatchEvent(new Event("hashchange")); };
+    </script>)");
+    write("probe.html", fmt::format(R"({}<script>{}</script><script>
+      document.documentElement.textContent = encodeURIComponent(said.join("\n"))</script>)",
+                                    page, script));
+    const std::string encoded = output_of(fmt::format(
+        "chromium --headless --disable-gpu --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --user-data-dir=profile {} --dump-dom "
+        "probe.html",
+        geteuid() == 0 ? "--no-sandbox" : ""));
+    std::string decoded;
+    for (size_t at = encoded.rfind("\">") + 2; at < encoded.size() && encoded[at] != '<'; ++at) {
+      const bool escaped = encoded[at] == '%';
+      decoded += escaped ? static_cast<char>(std::stoi(encoded.substr(at + 1, 2), nullptr, 16))
+                         : encoded[at];
+      at += escaped ? 2 : 0;
+    }
+    EXPECT_THAT(decoded, Not(HasSubstr("ERROR")));
+    return decoded;
+  }
+};
+
+TEST_F(Report, ShowsLadderFieldsTimesAndReasons) {
+  run("vlan_completion.yaml inline_read.yaml . --report report.html");
+  EXPECT_THAT(browse(R"(
+      say(text(".lifelines span"), text(".rung .arrow"));
+      all(".cards .byte").filter((byte) => byte.textContent === "a0").forEach(hover);
+      say(text("#tip"));
+      hover(all(".bar span")[1]);
+      say(text(".requests td:first-child"), text("#tip"));
+      open(2);
+      all(".reasons button")[0].click();
+      say(text(".detail td"));
+      all("#runs a").forEach((link) => open(link.hash));)"),
+              AllOf(HasSubstr("left|adapter|wire|adapter|right"), HasSubstr("send_only #0"),
+                    HasSubstr("sl_vid = 0xa064"), HasSubstr("send wr_id 2"),
+                    HasSubstr("doorbell: "), HasSubstr("a|send_error|inline_response_buffer|")));
+}
+
+TEST_F(Report, NamesStayText) {
+  write("names.yaml", R"(
+name: &name "=</script><!--<img src=x onerror=say(1)> & \"q\""
+qps:
+  '<b>&"a b"': {host: '<i>=x y', peer: b}
+  b: {host: right}
+steps:
+  - post_send: {qp: '<b>&"a b"', opcode: rdma_write, length: 1, remote_addr: 0, rkey: 0}
+  - poll: {cq: '<b>&"a b"', expect: [{wc: {status: success}}]}
+)");
+  ASSERT_EQ(hcasim("run names.yaml --report report.html --timeline j --vcd w.vcd").status, 1);
+  EXPECT_THAT(
+      browse(R"js(
+      for (const part of ["h2", ".lifelines span", ".detail td", "pre"]) say(text(part));
+      say(all("img, i, main b:not([class])").length, "tags");)js"),
+      AllOf(HasSubstr("=</script><!--<img src=x onerror=say("), HasSubstr("<i>=x y|adapter"),
+            HasSubstr("\n<b>&\"a b\"|0|"), HasSubstr("rem_access_err"), HasSubstr("\n0 tags")));
+}
+
+TEST_F(Report, PlotsASweep) {
+  run("stream.yaml --adapter connectx-3,connectx-5 --set 'sweep={vars.rounds: [1, 2, 4]}' "
+      "--report report.html");
+  EXPECT_EQ(browse(R"(
+      const heights = all(".plot g")[0].querySelector("polyline").points;
+      say(all(".plot polyline").length, "lines,", all(".plot circle").length, "dots,",
+          heights[0].y > heights[1].y && heights[1].y > heights[2].y ? "rising" : "not rising");)"),
+            "2 lines, 6 dots, rising");
+}
+
+TEST_F(Report, StaysSmallAtAMillionEventsAndKeepsTheErrorInTheMiddle) {
+  run("stream.yaml --set vars.rounds=4000 --set 'faults=[{drop: {host: left, nth: 32000}}]' "
+      "--report report.html");
+  EXPECT_LT(std::filesystem::file_size("report.html"), 8 << 20);
+  EXPECT_THAT(browse(R"(
+      say(text("main p"));
+      all(".reasons button")[0].click();
+      say(text(".detail td"), text(".rung.picked .note") === text(".detail tr:last-child td"));
+      say(all("main *").length < 4000 ? "few nodes" : "many nodes");)"),
+              AllOf(testing::ContainsRegex("1,[0-9]{3},[0-9]{3} events"),
+                    HasSubstr("injected_drop"), HasSubstr(" true\n"), HasSubstr("few nodes")));
+}
+
+}  // namespace
+}  // namespace hcasim::runner
