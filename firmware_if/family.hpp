@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "firmware_if/counters.hpp"
 #include "firmware_if/field_io.hpp"
 #include "firmware_if/formats/cqe.hpp"
 #include "firmware_if/formats/doorbell.hpp"
@@ -56,6 +57,8 @@ struct Family {
   Layout<Eqe> eqe;
 
   std::span<const VendorCode> vendor_codes;
+  /// Besides `kPortCounters`.
+  std::span<const CounterName> counters;
 };
 
 namespace mlx4 {

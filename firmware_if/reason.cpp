@@ -155,6 +155,8 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
    "datagram dropped: no QP has joined the group whose GID ends in {0:#x}"},
   {no_route, "no_route", S::none, Nak::none,
    "packet dropped: the switch has no route to link address {0:#x}"},
+  {buffer_overflow, "buffer_overflow", S::none, Nak::none,
+   "packet dropped: PSN {0:#x} for {qp} found a full buffer, on Ethernet without PFC"},
   {bad_icrc, "bad_icrc", S::none, Nak::none,
    "packet dropped: PSN {0:#x} for {qp} has a wrong ICRC"},
   {bad_fcs, "bad_fcs", S::none, Nak::none,

@@ -113,6 +113,7 @@ enum class Cause : uint8_t {
   wrong_destination,
   no_multicast_member,
   no_route,
+  buffer_overflow,
   bad_icrc,
   bad_fcs,
   no_flow_rule,

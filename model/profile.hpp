@@ -10,54 +10,81 @@ namespace hcasim {
 /// Cycles of the core clock.
 using Cycles = double;
 
+constexpr Time from_ns(double nanoseconds) { return static_cast<Time>(nanoseconds * kNanosecond); }
+
+// The table in runner/config/profile_keys.cpp says what each member means.
+
 struct PcieProfile {
   uint32_t generation = 3;
   uint32_t lanes = 8;
   uint32_t max_payload = 256;
   uint32_t max_read_request = 512;
-  /// From a processor's store to the adapter.
+  uint32_t read_completion = 128;
+  uint32_t outstanding_reads = 256;
   double doorbell_latency_ns = 0;
-  /// From a read request to its first data.
+  double blueflame_line_ns = 0;
   double read_latency_ns = 0;
-  /// From a write leaving the adapter until a processor can see it.
   double write_latency_ns = 0;
 };
 
 struct LinkProfile {
-  /// Data rates after line encoding.
   double infiniband_gbps = 0;
   double ethernet_gbps = 0;
-  /// From port to port, with both physical layers.
+  double infiniband_overhead = 0;
   double cable_latency_ns = 0;
+  double ethernet_latency_ns = 0;
   double switch_latency_ns = 0;
+  double ethernet_switch_latency_ns = 0;
+  uint32_t switch_buffer_bytes = 64 << 10;
+  uint32_t switch_ports = 4;
+  bool pfc = true;
 
   double gbps(LinkType link) const {
     return link == LinkType::ethernet ? ethernet_gbps : infiniband_gbps;
   }
+  Rate packet_rate(LinkType link) const {
+    return Rate(link == LinkType::ethernet ? ethernet_gbps
+                                           : infiniband_gbps * (1 - infiniband_overhead));
+  }
+  Time cable_latency(LinkType link) const {
+    return from_ns(cable_latency_ns + (link == LinkType::ethernet ? ethernet_latency_ns : 0));
+  }
+  Time switch_latency(LinkType link) const {
+    return from_ns(link == LinkType::ethernet ? ethernet_switch_latency_ns : switch_latency_ns);
+  }
+  bool lossy(LinkType link) const { return link == LinkType::ethernet && !pfc; }
 };
 
 struct PipelineProfile {
-  /// The send engine starts a WQE, and the receive engine a packet, this often at best.
+  /// This and `atomic_locks` are powers of two.
+  uint32_t units = 1;
   Cycles wqe_interval = 0;
+  Cycles response_interval = 0;
   Cycles packet_interval = 0;
-  /// Through each engine, and from a finished request to its CQE.
   Cycles send_latency = 0;
   Cycles receive_latency = 0;
   Cycles completion_latency = 0;
-  /// How far the send engine works ahead of the wire.
-  uint32_t send_buffer_bytes = 32768;
-  /// Smaller values of a QP's `timeout` count as this.
+  Cycles atomic_latency = 0;
+  uint32_t atomic_locks = 1;
+  double datapath_bytes = 4096;
+  uint32_t send_buffer_bytes = 32 << 10;
+  uint32_t receive_buffer_bytes = 128 << 10;
+  uint32_t coalesced_acks = 1;
   uint8_t min_ack_timeout = 0;
 };
 
-/// What software spends in the provider's calls.
+struct CacheProfile {
+  uint32_t qp_contexts = 1024;
+  uint32_t keys = 1024;
+  uint32_t translations = 16384;
+  double parallel_misses = 1;
+};
+
 struct HostProfile {
-  /// For each request, before the doorbell; and for each call, after it.
   double post_ns = 0;
   double doorbell_ns = 0;
   double post_receive_ns = 0;
   double poll_ns = 0;
-  /// From an interrupt until the thread that waits for it runs.
   double wake_ns = 0;
 };
 
@@ -76,11 +103,10 @@ struct AdapterProfile {
   PcieProfile pcie;
   LinkProfile link;
   PipelineProfile pipeline;
+  CacheProfile cache;
   HostProfile host;
 
   Time time_of(Cycles cycles) const { return static_cast<Time>(cycles * 1e6 / core_clock_mhz); }
 };
-
-constexpr Time from_ns(double nanoseconds) { return static_cast<Time>(nanoseconds * kNanosecond); }
 
 }  // namespace hcasim

@@ -25,25 +25,42 @@ pcie:
   lanes: 8
   max_payload: 256
   max_read_request: 512
+  read_completion: 128
+  outstanding_reads: 64
   doorbell_latency_ns: 200
-  read_latency_ns: 420
-  write_latency_ns: 200
+  blueflame_line_ns: 60
+  read_latency_ns: 330
+  write_latency_ns: 150
 link:
   infiniband_gbps: 54.545
   ethernet_gbps: 40
-  cable_latency_ns: 100
-  switch_latency_ns: 150
+  infiniband_overhead: 0.007
+  cable_latency_ns: 60
+  ethernet_latency_ns: 200
+  switch_latency_ns: 140
+  ethernet_switch_latency_ns: 270
 pipeline:
-  wqe_interval: 16
-  packet_interval: 12
-  send_latency: 60
-  receive_latency: 60
-  completion_latency: 20
+  units: 2
+  wqe_interval: 26.6
+  response_interval: 12.2
+  packet_interval: 12.2
+  send_latency: 45
+  receive_latency: 75
+  completion_latency: 10
+  atomic_latency: 25
+  atomic_locks: 1
+  datapath_bytes: 14
+  coalesced_acks: 8
   send_buffer_bytes: 16384
   min_ack_timeout: 16
+cache:
+  qp_contexts: 256
+  keys: 128
+  translations: 1024
+  parallel_misses: 1
 host:
-  post_ns: 80
-  doorbell_ns: 100
-  post_receive_ns: 30
+  post_ns: 60
+  doorbell_ns: 90
+  post_receive_ns: 20
   poll_ns: 30
   wake_ns: 3000

@@ -25,25 +25,41 @@ pcie:
   lanes: 16
   max_payload: 256
   max_read_request: 512
+  read_completion: 128
+  outstanding_reads: 256
   doorbell_latency_ns: 200
-  read_latency_ns: 420
-  write_latency_ns: 200
+  blueflame_line_ns: 25
+  read_latency_ns: 380
+  write_latency_ns: 180
 link:
   infiniband_gbps: 100
   ethernet_gbps: 100
-  cable_latency_ns: 100
-  switch_latency_ns: 150
+  infiniband_overhead: 0.007
+  cable_latency_ns: 70
+  ethernet_latency_ns: 200
+  switch_latency_ns: 140
+  ethernet_switch_latency_ns: 270
 pipeline:
-  wqe_interval: 2
-  packet_interval: 1.5
-  send_latency: 25
-  receive_latency: 25
-  completion_latency: 8
+  units: 8
+  wqe_interval: 12.5
+  response_interval: 8.3
+  packet_interval: 1
+  send_latency: 18
+  receive_latency: 28
+  completion_latency: 4
+  atomic_latency: 10
+  atomic_locks: 4096
+  coalesced_acks: 8
   send_buffer_bytes: 24576
   min_ack_timeout: 12
+cache:
+  qp_contexts: 1024
+  keys: 4096
+  translations: 65536
+  parallel_misses: 8
 host:
-  post_ns: 80
-  doorbell_ns: 100
-  post_receive_ns: 30
+  post_ns: 60
+  doorbell_ns: 140
+  post_receive_ns: 20
   poll_ns: 30
   wake_ns: 3000

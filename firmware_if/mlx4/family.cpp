@@ -2,6 +2,7 @@
 
 #include "firmware_if/mlx4/bar.hpp"
 #include "firmware_if/mlx4/contexts.hpp"
+#include "firmware_if/mlx4/counters.hpp"
 #include "firmware_if/mlx4/cqe.hpp"
 #include "firmware_if/mlx4/wqe.hpp"
 
@@ -50,6 +51,7 @@ const Family& family() {
       .eqe_size = kEqeSize,
       .eqe = eqe_layout,
       .vendor_codes = kVendorCodes,
+      .counters = kCounters,
   };
   return kFamily;
 }

@@ -2,6 +2,7 @@
 
 #include "firmware_if/mlx5/bar.hpp"
 #include "firmware_if/mlx5/contexts.hpp"
+#include "firmware_if/mlx5/counters.hpp"
 #include "firmware_if/mlx5/cqe.hpp"
 #include "firmware_if/mlx5/wqe.hpp"
 
@@ -64,6 +65,7 @@ const Family& family() {
       .eqe_size = kEqeSize,
       .eqe = eqe_layout,
       .vendor_codes = kVendorCodes,
+      .counters = kCounters,
   };
   return kFamily;
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "firmware_if/counters.hpp"
 #include "firmware_if/formats/contexts.hpp"
 #include "firmware_if/reason.hpp"
 #include "model/sim/callback.hpp"
@@ -30,6 +31,12 @@ struct PendingWork {
   std::string description;
 };
 
+struct CounterValue {
+  std::string_view name;
+  CounterName::Source source;
+  uint64_t value = 0;
+};
+
 /// What a test bench can do to an adapter that software cannot.
 class AdapterControls {
  public:
@@ -38,6 +45,8 @@ class AdapterControls {
   /// Returns the watch that it replaces.
   virtual MemoryWatch watch_memory(MemoryWatch watch) = 0;
   virtual std::vector<PendingWork> pending_work() const = 0;
+  /// The port's counters under the names that Linux gives them, or one QP's share of them.
+  virtual std::vector<CounterValue> counters(std::optional<Qpn> qp) const = 0;
 
   virtual void set_link(bool up) = 0;
   /// The `nth` send WQE from now, counted from 1 on `qp` or else on all QPs, fails.

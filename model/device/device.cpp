@@ -5,23 +5,16 @@
 
 namespace hcasim {
 
-PipelineTiming::PipelineTiming(const AdapterProfile& profile)
-    : wqe_interval(profile.time_of(profile.pipeline.wqe_interval)),
-      packet_interval(profile.time_of(profile.pipeline.packet_interval)),
-      send_latency(profile.time_of(profile.pipeline.send_latency)),
-      receive_latency(profile.time_of(profile.pipeline.receive_latency)),
-      completion_latency(profile.time_of(profile.pipeline.completion_latency)) {}
-
 Device::Device(Scheduler& shared_scheduler, const EventStream& events, NodeId node, HostBus& host,
                AdapterProfile adapter_profile, const PortIdentity& identity)
     : profile(std::move(adapter_profile)),
       family(*profile.family),
-      timing(profile),
       scheduler(shared_scheduler),
       reporter(scheduler, events, node),
       bus(host),
       dma(bus, reporter),
       pcie(scheduler, profile.pcie),
+      timing(scheduler, pcie, profile),
       posted(scheduler),
       port(*this, identity),
       arbiter(port),
@@ -50,6 +43,25 @@ std::vector<PendingWork> Device::pending_work() const {
       pending.push_back({qp->number, std::move(description)});
   }
   return pending;
+}
+
+std::vector<CounterValue> Device::counters(std::optional<Qpn> qpn) const {
+  const QueuePair* qp = qpn ? qps.find(*qpn) : nullptr;
+  if (qpn && qp == nullptr) return {};
+  const AdapterCounts all = port.with_words(counts);
+  const std::span<const uint64_t> known = qpn ? std::span<const uint64_t>(qp->counts) : all;
+  std::vector<CounterValue> values;
+  for (const auto table : {std::span<const CounterName>(kPortCounters), family.counters}) {
+    for (const auto& [name, summed, source] : table) {
+      const bool shown =
+          source != CounterName::Source::ethtool || port.identity().link == LinkType::ethernet;
+      if (!shown || summed >> known.size() != 0) continue;
+      uint64_t& value = values.emplace_back(CounterValue{name, source}).value;
+      for (size_t count = 0; count < known.size(); ++count)
+        value += (summed >> count & 1) * known[count];
+    }
+  }
+  return values;
 }
 
 void Device::fail_request(std::optional<Qpn> qp, uint64_t nth, Syndrome syndrome) {

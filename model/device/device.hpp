@@ -8,27 +8,16 @@
 #include "model/device/key_table.hpp"
 #include "model/device/port.hpp"
 #include "model/pcie/dma.hpp"
-#include "model/pcie/pcie_link.hpp"
 #include "model/queues/completions.hpp"
 #include "model/queues/doorbells.hpp"
 #include "model/queues/event_queues.hpp"
+#include "model/timing/engines.hpp"
 #include "model/transport/queue_pair.hpp"
 
 namespace hcasim {
 
 class Firmware;
 class Steering;
-
-/// The profile's cycle counts, as times.
-struct PipelineTiming {
-  explicit PipelineTiming(const AdapterProfile& profile);
-
-  Time wqe_interval;
-  Time packet_interval;
-  Time send_latency;
-  Time receive_latency;
-  Time completion_latency;
-};
 
 /// An adapter without its SystemC sockets. The blocks are public because they call one another.
 class Device final : public AdapterControls {
@@ -43,6 +32,7 @@ class Device final : public AdapterControls {
 
   MemoryWatch watch_memory(MemoryWatch next) override { return std::exchange(watch, next); }
   std::vector<PendingWork> pending_work() const override;
+  std::vector<CounterValue> counters(std::optional<Qpn> qp) const override;
   void set_link(bool up) override { port.set_link(up); }
   void fail_request(std::optional<Qpn> qp, uint64_t nth, Syndrome syndrome) override;
   bool fail_command(std::string_view name, uint64_t nth, CommandStatus status) override;
@@ -58,20 +48,20 @@ class Device final : public AdapterControls {
 
   const AdapterProfile profile;
   const Family& family;
-  const PipelineTiming timing;
   Scheduler& scheduler;
   const Reporter reporter;
   MemoryWatch watch;
+  AdapterCounts counts{};
   InjectedFaults<Qpn, Syndrome> request_faults;
 
   HostBus& bus;
   Dma dma;
   PcieLink pcie;
+  Engines timing;
   PostedWrites posted;
 
   Port port;
   Arbiter arbiter;
-  Stage send_engine;
 
   KeyTable keys;
   EventQueues eqs;

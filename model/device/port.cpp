@@ -9,14 +9,16 @@ Port::Port(Device& device, const PortIdentity& identity)
     : addresses(identity),
       device_(device),
       identity_(identity),
-      rate_(device.profile.link.gbps(identity.link)),
-      cable_latency_(from_ns(device.profile.link.cable_latency_ns)),
+      rate_(device.profile.link.packet_rate(identity.link)),
+      cable_latency_(device.profile.link.cable_latency(identity.link)),
       buffer_size_(device.profile.pipeline.send_buffer_bytes),
       timer_(device.scheduler, Callback<>::to<&Port::transmit>(this)),
+      drained_(device.scheduler, Callback<>::to<&Port::resume_peer>(this)),
       inbound_(device.scheduler, Callback<PacketPtr&>::to<&Port::receive>(this)) {}
 
 void Port::set_link(bool up) {
   if (std::exchange(up_, up) == up) return;
+  if (!up) ++device_.counts.of(Count::link_downed);
   device_.eqs.raise(EventType::port_change, 1, up ? Eqe::kPortActive : Eqe::kPortDown);
   resume();
 }
@@ -37,7 +39,7 @@ void Port::send_urgent(PacketPtr packet) {
 }
 
 void Port::resume() {
-  refused_ = false;
+  if (std::exchange(refused_, false)) waited_ += device_.now() - refused_since_;
   plan();
 }
 
@@ -72,23 +74,30 @@ void Port::transmit() {
 }
 
 bool Port::launch(PacketPtr& packet, uint32_t wire_bytes) {
-  const Time duration = rate_.time_for(wire_bytes);
   const Time now = device_.now();
   if (!up_ || device_.dead()) [[unlikely]] {
     device_.reporter.drop(packet->transport.destination,
                           {Cause::link_down, {raw(packet->transport.psn)}});
+    ++device_.counts.of(Count::send_discard);
     packet.reset();
     return true;
   }
   // The packet is gone once the peer has it, and the peer may refuse it; who needs it gets a copy.
   const bool own = addresses.is_own(packet->route.destination);
-  const bool echoed =
-      packet->is_frame() ? !own && device_.steering->in_use() : packet->route.multicast();
+  const bool multicast = packet->route.multicast();
+  const bool echoed = packet->is_frame() ? !own && device_.steering->in_use() : multicast;
+  // A packet to the port itself turns round before the wire.
+  const Time duration = own ? 0 : rate_.time_for(wire_bytes);
   PacketPtr copy = echoed || device_.reporter.wants<PacketEvent>() ? clone(*packet) : nullptr;
   if (own) {
-    loop_back(std::move(packet), now + duration);
-  } else if (!peer_->offer(packet, {now + cable_latency_, now + cable_latency_ + duration})) {
+    loop_back(std::move(packet), now);
+  } else if (peer_->offer(packet, {now + cable_latency_, now + cable_latency_ + duration})) {
+    sent_bytes_ += wire_bytes;
+    ++device_.counts.of(multicast ? Count::sent_multicast : Count::sent_unicast);
+  } else {
     refused_ = true;
+    refused_since_ = now;
+    ++device_.counts.of(Count::pause_received);
     return false;
   }
   wire_free_ = now + duration;
@@ -98,13 +107,42 @@ bool Port::launch(PacketPtr& packet, uint32_t wire_bytes) {
 }
 
 bool Port::offer(PacketPtr& packet, Arrival arrival) {
+  if (const Time wait = device_.timing.receive_buffer_wait(arrival.tail)) [[unlikely]] {
+    return hold_off(packet, wait);
+  }
   enter_pipeline(std::move(packet), arrival.tail);
   return true;
 }
 
+bool Port::hold_off(PacketPtr& packet, Time wait) {
+  if (!device_.profile.link.lossy(identity_.link)) {
+    ++device_.counts.of(Count::pause_sent);
+    drained_.set(device_.now() + wait);
+    return false;
+  }
+  ++device_.counts.of(Count::overflow);
+  const Transport& header = packet->transport;
+  device_.reporter.drop(header.destination, {Cause::buffer_overflow, {raw(header.psn)}});
+  packet.reset();
+  return true;
+}
+
+AdapterCounts Port::with_words(AdapterCounts counts) const {
+  // Not counted: delimiters and VCRC, or preamble and gap.
+  const uint64_t framing = identity_.link == LinkType::ethernet ? 20 : 4;
+  const auto words = [&](uint64_t bytes, Count unicast, Count multicast) {
+    return (bytes - framing * (counts.of(unicast) + counts.of(multicast))) / 4;
+  };
+  using enum Count;
+  counts.of(sent_words) = words(sent_bytes_, sent_unicast, sent_multicast);
+  counts.of(received_words) = words(received_bytes_, received_unicast, received_multicast);
+  counts.of(send_wait_cycles) = waited_ / std::max<Time>(1, device_.profile.time_of(1));
+  return counts;
+}
+
 void Port::enter_pipeline(PacketPtr packet, Time complete) {
-  const Time start = receive_engine_.book(complete, device_.timing.packet_interval);
-  inbound_.add(start + device_.timing.receive_latency) = std::move(packet);
+  const Time due = device_.timing.receive(*packet, complete);
+  inbound_.add(due) = std::move(packet);
 }
 
 void Port::loop_back(PacketPtr packet, Time complete) {
@@ -121,6 +159,12 @@ void Port::receive(PacketPtr& slot) {
   if (!up_ || device_.dead()) return drop({Cause::link_down, {raw(transport.psn)}});
   if (device_.reporter.wants<PacketEvent>()) {
     device_.reporter.emit(PacketEvent{false, packet.get(), rate_.time_for(packet->wire_bytes())});
+  }
+  if (!packet->looped_back) {
+    received_bytes_ += packet->wire_bytes();
+    ++device_.counts.of(packet->route.multicast() ? Count::received_multicast
+                                                  : Count::received_unicast);
+    if (packet->corrupt) ++device_.counts.of(Count::bad_crc);
   }
   if (packet->is_frame()) return device_.steering->receive(*packet);
   if (packet->corrupt) return drop({Cause::bad_icrc, {raw(transport.psn)}});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/device/addresses.hpp"
+#include "model/device/counts.hpp"
 #include "model/sim/delay_line.hpp"
 #include "model/wire/link.hpp"
 
@@ -28,6 +29,10 @@ class Port final : public LinkEnd {
 
   bool offer(PacketPtr& packet, Arrival arrival) override;
   void resume() override;
+  /// While a packet is being received: the one behind it, if that is on its way in already.
+  const Packet* next_inbound() const { return inbound_.empty() ? nullptr : inbound_.first().get(); }
+  /// Fills in the counts of data, which the port keeps in bytes on the wire.
+  AdapterCounts with_words(AdapterCounts counts) const;
 
   Addresses addresses;
 
@@ -43,6 +48,9 @@ class Port final : public LinkEnd {
   void transmit();
   /// Returns false if the peer refuses the packet.
   bool launch(PacketPtr& packet, uint32_t wire_bytes);
+  /// The receive buffer is full for `wait`. Returns as `offer` does.
+  bool hold_off(PacketPtr& packet, Time wait);
+  void resume_peer() { peer_->resume(); }
   void enter_pipeline(PacketPtr packet, Time complete);
   void loop_back(PacketPtr packet, Time complete);
   void receive(PacketPtr& slot);
@@ -64,8 +72,12 @@ class Port final : public LinkEnd {
   Time wire_free_ = 0;
   bool refused_ = false;
   Timer timer_;
+  Time refused_since_ = 0;
+  Time waited_ = 0;
+  uint64_t sent_bytes_ = 0;
 
-  Stage receive_engine_;
+  uint64_t received_bytes_ = 0;
+  Timer drained_;
   DelayLine<PacketPtr> inbound_;
 };
 

@@ -1,109 +1,116 @@
 #include "model/fabric/switch.hpp"
 
-#include "model/sim/fifo.hpp"
-
 namespace hcasim {
-namespace {
 
-/// For each input port. Assumed.
-constexpr uint32_t kBufferBytes = 64 * 1024;
+FabricRules::FabricRules(KernelClock& kernel_clock, const EventStream& events,
+                         const LinkProfile& profile, LinkType link, size_t hosts)
+    : clock(kernel_clock),
+      scheduler(clock.scheduler()),
+      reporter(scheduler, events, kFabricNode),
+      rate(profile.packet_rate(link)),
+      switch_latency(profile.switch_latency(link)),
+      cable_latency(profile.cable_latency(link)),
+      buffer_bytes(profile.switch_buffer_bytes),
+      // Credits come back with every packet; a pause lasts until a second threshold.
+      resume_bytes(link == LinkType::ethernet ? buffer_bytes / 4 * 3 : buffer_bytes),
+      lossy(profile.lossy(link)),
+      host_count(hosts) {}
 
-}  // namespace
+Switch::Port::Port(Switch& owner, size_t index)
+    : socket("port" + std::to_string(index), owner.rules_.clock, *this),
+      owner_(owner),
+      rules_(owner.rules_),
+      timer_(rules_.scheduler, Callback<>::to<&Port::transmit>(this)) {}
 
-/// A packet waits at its output, and counts against the buffer of the port that it came in by.
-class Switch::Port final : public LinkEnd {
- public:
-  Port(Switch& owner, KernelClock& clock, size_t index)
-      : socket("port" + std::to_string(index), clock, *this),
-        owner_(owner),
-        timer_(owner.scheduler_, Callback<>::to<&Port::transmit>(this)) {}
-
-  bool offer(PacketPtr& packet, Arrival arrival) override {
-    refused_input_ = buffered_bytes_ >= kBufferBytes;
-    if (!refused_input_) owner_.forward(*this, std::move(packet), arrival);
-    return !refused_input_;
+bool Switch::Port::offer(PacketPtr& packet, Arrival arrival) {
+  if (buffered_bytes_ < rules_.buffer_bytes) [[likely]] {
+    owner_.forward(*this, std::move(packet), arrival.head + rules_.switch_latency);
+    return true;
   }
-
-  void resume() override { plan(); }
-
-  void enqueue(Port& input, PacketPtr packet, Time ready) {
-    const uint32_t bytes = packet->wire_bytes();
-    input.buffered_bytes_ += bytes;
-    waiting_.push({std::move(packet), ready, bytes, &input});
-    if (waiting_.size() == 1) plan();
-  }
-
-  LinkSocket socket;
-
- private:
-  struct Waiting {
-    PacketPtr packet;
-    Time ready = 0;
-    uint32_t bytes = 0;
-    Port* input = nullptr;
-  };
-
-  void plan() {
-    if (!waiting_.empty()) timer_.set(std::max(wire_free_, waiting_.front().ready));
-  }
-
-  void transmit() {
-    Waiting& next = waiting_.front();
-    const Time now = owner_.scheduler_.now();
-    const Time end = now + owner_.rate_.time_for(next.bytes);
-    if (!socket.offer(next.packet, {now + owner_.cable_latency_, end + owner_.cable_latency_}))
-      return;
-    wire_free_ = end;
-    const Waiting sent = waiting_.take();
-    plan();
-    sent.input->release(sent.bytes);
-  }
-
-  void release(uint32_t bytes) {
-    buffered_bytes_ -= bytes;
-    if (buffered_bytes_ < kBufferBytes && std::exchange(refused_input_, false)) socket.resume();
-  }
-
-  Switch& owner_;
-  Fifo<Waiting> waiting_;
-  Time wire_free_ = 0;
-  Timer timer_;
-  uint32_t buffered_bytes_ = 0;
-  bool refused_input_ = false;
-};
-
-Switch::Switch(const sc_core::sc_module_name& name, KernelClock& clock, const EventStream& events,
-               const LinkProfile& profile, LinkType link, size_t port_count)
-    : sc_module(name),
-      scheduler_(clock.scheduler()),
-      reporter_(scheduler_, events, kFabricNode),
-      rate_(profile.gbps(link)),
-      latency_(from_ns(profile.switch_latency_ns)),
-      cable_latency_(from_ns(profile.cable_latency_ns)) {
-  for (size_t index = 0; index < port_count; ++index)
-    ports_.push_back(std::make_unique<Port>(*this, clock, index));
+  refused_input_ = !rules_.lossy;
+  if (refused_input_) return false;
+  const Transport& header = packet->transport;
+  rules_.reporter.drop(header.destination, {Cause::buffer_overflow, {raw(header.psn)}});
+  packet.reset();
+  return true;
 }
 
-Switch::~Switch() = default;
+void Switch::Port::enqueue(Port& input, PacketPtr packet, Time ready) {
+  const uint32_t bytes = packet->wire_bytes();
+  input.buffered_bytes_ += bytes;
+  waiting_.push({std::move(packet), ready, bytes, &input});
+  if (waiting_.size() == 1) plan();
+}
 
-LinkSocket& Switch::port(size_t index) { return ports_.at(index)->socket; }
+void Switch::Port::plan() {
+  if (!waiting_.empty()) timer_.set(std::max(wire_free_, waiting_.front().ready));
+}
 
-void Switch::forward(Port& input, PacketPtr packet, Arrival arrival) {
-  const Time ready = arrival.head + latency_;
+void Switch::Port::transmit() {
+  Waiting& next = waiting_.front();
+  const Time now = rules_.scheduler.now();
+  const Time end = now + rules_.rate.time_for(next.bytes);
+  if (!socket.offer(next.packet, {now + rules_.cable_latency, end + rules_.cable_latency})) return;
+  wire_free_ = end;
+  const Waiting sent = waiting_.take();
+  plan();
+  sent.input->release(sent.bytes);
+}
+
+void Switch::Port::release(uint32_t bytes) {
+  buffered_bytes_ -= bytes;
+  if (buffered_bytes_ < rules_.resume_bytes && std::exchange(refused_input_, false))
+    socket.resume();
+}
+
+Switch::Switch(const sc_core::sc_module_name& name, const FabricRules& rules, uint64_t salt)
+    : sc_module(name), rules_(rules), salt_(salt), routes_(rules.host_count, kUpwards) {}
+
+Switch::Port& Switch::add_port(bool flood) {
+  // Makes this module the parent of the sockets.
+  simcontext()->hierarchy_push(this);
+  Port& port = ports_.emplace_back(*this, ports_.size());
+  simcontext()->hierarchy_pop();
+  if (flood) flooded_.push_back(&port);
+  return port;
+}
+
+LinkSocket& Switch::add_downlink(Hosts hosts, bool flood) {
+  const size_t end = std::min(hosts.first + hosts.count, routes_.size());
+  for (size_t host = hosts.first; host < end; ++host) routes_[host] = downlinks_.size();
+  return downlinks_.emplace_back(&add_port(flood))->socket;
+}
+
+LinkSocket& Switch::add_uplink(bool flood) {
+  return uplinks_.emplace_back(&add_port(flood))->socket;
+}
+
+void Switch::forward(Port& input, PacketPtr packet, Time ready) {
+  const auto host = rules_.host_of.find(packet->route.destination);
+  if (host != rules_.host_of.end()) [[likely]] {
+    const uint16_t route = routes_[host->second];
+    Port& output = route == kUpwards ? uplink_for(*packet) : *downlinks_[route];
+    return output.enqueue(input, std::move(packet), ready);
+  }
   // A raw QP may use any address, and a frame for an unknown one goes everywhere.
-  if (packet->route.multicast() ||
-      (packet->is_frame() && !routes_.contains(packet->route.destination))) {
-    for (const std::unique_ptr<Port>& output : ports_) {
-      if (output.get() != &input) output->enqueue(input, clone(*packet), ready);
-    }
-    return;
+  if (!packet->route.multicast() && !packet->is_frame()) {
+    return rules_.reporter.drop(packet->transport.destination,
+                                {Cause::no_route, {packet->route.destination}});
   }
-  const auto route = routes_.find(packet->route.destination);
-  if (route == routes_.end()) {
-    return reporter_.drop(packet->transport.destination,
-                          {Cause::no_route, {packet->route.destination}});
+  for (Port* output : flooded_) {
+    if (output != &input) output->enqueue(input, clone(*packet), ready);
   }
-  ports_[route->second]->enqueue(input, std::move(packet), ready);
+}
+
+Switch::Port& Switch::uplink_for(const Packet& packet) const {
+  const auto mix = [](uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
+  };
+  const Route& route = packet.route;
+  const uint64_t flow = uint64_t{raw(packet.transport.destination)} << 16 | route.udp_source_port;
+  const uint64_t hash = mix(mix(mix(salt_ << 48, route.source), route.destination), flow);
+  return *uplinks_[(hash >> 32) * uplinks_.size() >> 32];
 }
 
 }  // namespace hcasim

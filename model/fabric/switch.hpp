@@ -2,39 +2,101 @@
 
 #include <tsl/robin_map.h>
 
-#include <memory>
+#include <deque>
 #include <vector>
 
 #include "model/profile.hpp"
+#include "model/sim/fifo.hpp"
 #include "model/sim/reporter.hpp"
 #include "model/wire/link_socket.hpp"
 
 namespace hcasim {
 
-/// A cut-through switch that loses nothing: a port whose buffer is full refuses packets.
-/// Multicast goes to every other port.
+/// What all switches of a fabric have in common.
+struct FabricRules {
+  FabricRules(KernelClock& kernel_clock, const EventStream& events, const LinkProfile& profile,
+              LinkType link, size_t hosts);
+
+  KernelClock& clock;
+  Scheduler& scheduler;
+  Reporter reporter;
+  Rate rate;
+  Time switch_latency;
+  Time cable_latency;
+  /// A port takes no more once it holds `buffer_bytes`, until it holds less than `resume_bytes`.
+  uint32_t buffer_bytes;
+  uint32_t resume_bytes;
+  /// It drops what it cannot take, instead of making the sender wait.
+  bool lossy;
+  size_t host_count;
+  /// By LID or MAC address.
+  tsl::robin_map<uint64_t, uint32_t> host_of;
+};
+
+/// A cut-through switch. A packet waits at its output, in order of arrival, and counts against the
+/// buffer of the port that it came in by; so inputs that want one output get equal shares of it.
 class Switch : public sc_core::sc_module {
  public:
-  Switch(const sc_core::sc_module_name& name, KernelClock& clock, const EventStream& events,
-         const LinkProfile& profile, LinkType link, size_t port_count);
-  ~Switch() override;
+  /// The hosts that lie behind a port.
+  struct Hosts {
+    size_t first = 0;
+    size_t count = 0;
+  };
 
-  LinkSocket& port(size_t index);
-  /// Sends packets for a LID or a MAC address out of a port.
-  void add_route(uint64_t link_address, size_t index) { routes_[link_address] = index; }
+  /// `salt` must differ between tiers, or they would all make the same choice among their uplinks.
+  Switch(const sc_core::sc_module_name& name, const FabricRules& rules, uint64_t salt);
+
+  /// What is for everyone goes out of the ports that `flood`, which must form a tree.
+  LinkSocket& add_downlink(Hosts hosts, bool flood);
+  /// Packets for all other hosts take one of these, the same for all packets of a flow.
+  LinkSocket& add_uplink(bool flood);
 
  private:
-  class Port;
+  class Port final : public LinkEnd {
+   public:
+    Port(Switch& owner, size_t index);
 
-  void forward(Port& input, PacketPtr packet, Arrival arrival);
+    bool offer(PacketPtr& packet, Arrival arrival) override;
+    void resume() override { plan(); }
+    void enqueue(Port& input, PacketPtr packet, Time ready);
 
-  Scheduler& scheduler_;
-  Reporter reporter_;
-  Rate rate_;
-  Time latency_;
-  Time cable_latency_;
-  std::vector<std::unique_ptr<Port>> ports_;
-  tsl::robin_map<uint64_t, size_t> routes_;
+    LinkSocket socket;
+
+   private:
+    struct Waiting {
+      PacketPtr packet;
+      Time ready = 0;
+      uint32_t bytes = 0;
+      Port* input = nullptr;
+    };
+
+    void plan();
+    void transmit();
+    void release(uint32_t bytes);
+
+    Switch& owner_;
+    const FabricRules& rules_;
+    Fifo<Waiting> waiting_;
+    Time wire_free_ = 0;
+    Timer timer_;
+    uint32_t buffered_bytes_ = 0;
+    bool refused_input_ = false;
+  };
+
+  static constexpr uint16_t kUpwards = 0xffff;
+
+  Port& add_port(bool flood);
+  void forward(Port& input, PacketPtr packet, Time ready);
+  Port& uplink_for(const Packet& packet) const;
+
+  const FabricRules& rules_;
+  uint64_t salt_;
+  std::deque<Port> ports_;
+  std::vector<Port*> downlinks_;
+  std::vector<Port*> uplinks_;
+  std::vector<Port*> flooded_;
+  /// By host: its place in `downlinks_`, or `kUpwards`.
+  std::vector<uint16_t> routes_;
 };
 
 }  // namespace hcasim

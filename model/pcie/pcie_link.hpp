@@ -12,47 +12,38 @@ namespace hcasim {
 /// that a booking never leaves a gap that others could have used.
 class PcieLink {
  public:
-  PcieLink(const Scheduler& scheduler, const PcieProfile& profile)
-      : scheduler_(scheduler),
-        rate_(lane_gbps(profile.generation) * profile.lanes * kLinkLayerShare),
-        log_max_payload_(std::countr_zero(profile.max_payload)),
-        log_max_read_(std::countr_zero(profile.max_read_request)),
-        doorbell_latency_(from_ns(profile.doorbell_latency_ns)),
-        read_latency_(from_ns(profile.read_latency_ns)),
-        write_latency_(from_ns(profile.write_latency_ns)) {}
+  PcieLink(const Scheduler& scheduler, const PcieProfile& profile);
 
   /// When a processor's store, made at `start`, reaches the adapter.
   Time store(Time start, uint32_t bytes) {
-    const uint32_t tlps = divide_up(bytes, kWriteCombiningSize);
-    return cross(to_adapter_, start, bytes + tlps * kRequestOverhead) + doorbell_latency_;
+    const uint32_t lines = divide_up(bytes, kWriteCombiningSize);
+    return cross(to_adapter_, start, bytes + lines * request_overhead_) + doorbell_latency_ +
+           (std::max(lines, 1U) - 1) * line_latency_;
   }
 
   /// When the data of a read that is asked for at `start` is in the adapter.
   Time read(Time start, uint32_t bytes) {
-    cross(to_host_, start, pieces(bytes, log_max_read_) * kRequestOverhead);
-    return cross(to_adapter_, start,
-                 bytes + pieces(bytes, log_max_payload_) * kCompletionOverhead) +
-           read_latency_;
+    const uint32_t requests = pieces(bytes, log_max_read_);
+    cross(to_host_, start, requests * request_overhead_);
+    tags_.book(scheduler_.now(), requests * tag_interval_);
+    const uint32_t returned = bytes + pieces(bytes, log_completion_) * completion_overhead_;
+    return std::max(cross(to_adapter_, start, returned) + read_latency_, tags_.free_at());
   }
 
   /// When a write that leaves the adapter at `start` is visible. Writes do not overtake each other.
   Time write(Time start, uint32_t bytes) {
     const Time sent =
-        cross(to_host_, start, bytes + pieces(bytes, log_max_payload_) * kRequestOverhead);
+        cross(to_host_, start, bytes + pieces(bytes, log_max_payload_) * request_overhead_);
     last_write_lands_ = std::max(last_write_lands_, sent + write_latency_);
     return last_write_lands_;
   }
 
- private:
-  static constexpr uint32_t kRequestOverhead = 24;
-  static constexpr uint32_t kCompletionOverhead = 20;
-  /// What acknowledgements, flow control and clock compensation leave for TLPs.
-  static constexpr double kLinkLayerShare = 0.92;
+  /// When all that is booked towards the host has left the adapter.
+  Time writes_sent_at() const { return to_host_.free_at(); }
+  /// Of TLPs, in each direction.
+  Rate rate() const { return rate_; }
 
-  static double lane_gbps(uint32_t generation) {
-    if (generation <= 2) return 2.5 * generation * 8 / 10;
-    return (1U << generation) * 128.0 / 130;
-  }
+ private:
   static uint32_t pieces(uint32_t bytes, uint32_t log_size) {
     return (bytes + (1U << log_size) - 1) >> log_size;
   }
@@ -63,13 +54,21 @@ class PcieLink {
 
   const Scheduler& scheduler_;
   Rate rate_;
+  /// Bytes of a TLP that are not data.
+  uint32_t request_overhead_;
+  uint32_t completion_overhead_;
   uint32_t log_max_payload_;
   uint32_t log_max_read_;
+  uint32_t log_completion_;
   Time doorbell_latency_;
+  Time line_latency_;
   Time read_latency_;
   Time write_latency_;
+  /// Each read request holds one of a few tags for the read latency, so one starts this often.
+  Time tag_interval_;
   Stage to_adapter_;
   Stage to_host_;
+  Stage tags_;
   Time last_write_lands_ = 0;
 };
 

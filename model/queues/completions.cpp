@@ -47,6 +47,9 @@ void Completions::complete_with_error(Cqn cqn, Completion& completion, const Rea
   const auto effect = completion.kind == CompletionKind::request
                           ? ReasonEvent::Effect::send_completion
                           : ReasonEvent::Effect::receive_completion;
+  if (QueuePair* qp = device_.qps.find(completion.qpn)) {
+    qp->count(count_of_error(completion.kind == CompletionKind::request, completion.syndrome));
+  }
   device_.reporter.emit(ReasonEvent{effect, completion.qpn, completion.wqe_index, reason});
   complete(cqn, completion);
 }
@@ -58,6 +61,7 @@ void Completions::drain() {
 
 void Completions::overrun(Cqn cqn) {
   CompletionQueue& queue = *find(cqn);
+  ++device_.counts.of(Count::cq_overrun);
   queue.fail({Cause::cq_overrun, {raw(cqn), uint64_t{1} << queue.context().log_size}},
              Eqe::kCqOverrun);
 }

@@ -17,6 +17,7 @@ class DelayLine {
         timer_(scheduler, Callback<>::to<&DelayLine::fire>(this)) {}
 
   bool empty() const { return items_.empty(); }
+  const T& first() const { return items_.front().value; }
 
   /// A slot to fill in. It comes out at `due`, or right after the one before it.
   T& add(Time due) {

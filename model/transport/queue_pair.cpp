@@ -185,6 +185,11 @@ std::vector<std::string> QueuePair::pending_work() const {
   return pending;
 }
 
+void QueuePair::count(Count what) {
+  ++counts.of(what);
+  ++device_.counts.of(what);
+}
+
 void QueuePair::enter(QpState state) {
   const QpState from = std::exchange(context.state, state);
   if (from != state) device_.reporter.emit(QpStateEvent{number, from, state});

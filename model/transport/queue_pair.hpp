@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/device/counts.hpp"
 #include "model/transport/requester.hpp"
 #include "model/transport/responder.hpp"
 
@@ -49,11 +50,13 @@ class QueuePair {
   /// A packet addressed to the peer.
   PacketPtr make_packet(size_t payload_size) const;
   std::vector<std::string> pending_work() const;
+  void count(Count what);
 
   const Qpn number;
   QpContext context;
   PageMap pages;
   SharedReceiveQueue* const srq;
+  QpCounts counts{};
   // Made anew by a reset.
   std::unique_ptr<Requester> requester;
   std::unique_ptr<Responder> responder;

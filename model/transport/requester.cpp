@@ -106,10 +106,7 @@ bool Requester::fetch_new() {
 }
 
 void Requester::time_wqe(bool blueflame) {
-  const Time arrived =
-      blueflame ? device_.now() : device_.pcie.read(device_.now(), current_.buffer.bytes().size());
-  wqe_ready_ =
-      device_.send_engine.book(arrived, device_.timing.wqe_interval) + device_.timing.send_latency;
+  wqe_ready_ = device_.timing.take_wqe(qp_.number, blueflame ? 0 : current_.buffer.bytes().size());
 }
 
 Fault Requester::decode(Loaded& loaded) const {
@@ -189,8 +186,7 @@ Fault Requester::send_packet(const Request& request) {
     if (Fault fault = ethernet::finish_frame(qp_.number, context, wqe, *packet)) return fault;
   }
 
-  Time ready = std::max(device_.now(), wqe_ready_);
-  if (size != 0 && !wqe.data.has_inline) ready = device_.pcie.read(ready, size);
+  const Time ready = device_.timing.build_request(qp_.number, wqe, offset, size, wqe_ready_);
   const Path& path = context.service == Service::ud ? wqe.path : context.path;
   if (path.static_rate != 0) pace(path, packet->wire_bytes());
   next_ = after;

@@ -28,6 +28,7 @@ void Requester::on_acknowledge(uint64_t packet, AckSyndrome syndrome) {
   if (syndrome.kind == AckSyndrome::Kind::rnr_nak) return on_rnr_nak(syndrome.value);
   switch (Nak{syndrome.value}) {
     case Nak::sequence:
+      qp_.count(Count::sequence_nak);
       if (!retrying_) retry();
       return;
     case Nak::invalid_request: return blame_peer(Cause::peer_invalid_request);
@@ -96,7 +97,10 @@ bool Requester::acknowledge_until(uint64_t end) {
     retire();
     if (qp_.flushes_sends()) return false;
   }
-  if (reached != end && !retrying_) retry();
+  if (reached != end && !retrying_) {
+    qp_.count(Count::implied_nak);
+    retry();
+  }
   return reached == end;
 }
 
@@ -112,6 +116,7 @@ void Requester::note_progress(uint64_t acknowledged) {
 }
 
 void Requester::on_rnr_nak(uint8_t timer_code) {
+  qp_.count(Count::rnr_nak);
   if (waiting_for_receiver_) return;
   const uint8_t allowed = qp_.context.rnr_retry;
   const bool endless = allowed == kEndlessRnrRetry;
@@ -128,6 +133,7 @@ void Requester::on_rnr_nak(uint8_t timer_code) {
 void Requester::on_timer() {
   if (std::exchange(waiting_for_receiver_, false)) return ask_for_turn();
   if (device_.now() < deadline_) return retry_timer_.set(deadline_);
+  qp_.count(Count::ack_timeout);
   retry();
 }
 

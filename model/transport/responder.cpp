@@ -54,6 +54,7 @@ bool Responder::is_next(const Packet& request) {
     nak_sent_ = false;
     return true;
   }
+  qp_.count(ahead < 0 ? Count::duplicate : Count::out_of_sequence);
   if (ahead < 0) {
     replay(header);
     return false;
@@ -102,6 +103,11 @@ void Responder::replay(const Transport& request) {
 void Responder::refuse(Psn psn, const Reason& reason, bool takes_receive) {
   const CauseInfo& cause = info(reason.cause);
   const bool local = is_local(cause.syndrome);
+  if (reason.cause == Cause::no_receive || reason.cause == Cause::no_receive_for_frame) {
+    qp_.count(Count::no_receive);
+  } else if (cause.nak == Nak::access || cause.nak == Nak::invalid_request) {
+    qp_.count(cause.nak == Nak::access ? Count::refused_access : Count::refused_invalid);
+  }
   if (!qp_.reliable() && !local) {
     message_ = Message::none;
     return device_.reporter.drop(qp_.number, reason);

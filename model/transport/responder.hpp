@@ -43,6 +43,7 @@ class Responder {
   void replay(const Transport& request);
 
   Fault execute(const Packet& request);
+  bool next_ack_will_do();
   Fault check_form(const Packet& request) const;
   Fault find_xrc_srq(const Transport& request);
   Fault check_remote(const KeyAccess& access, MemoryRef& memory);
@@ -67,6 +68,9 @@ class Responder {
   bool nak_sent_ = false;
   /// A fatal NAK is queued.
   bool refusing_ = false;
+  /// Requests since the last ACK that asked for one.
+  uint32_t unacknowledged_ = 0;
+  Time atomics_free_at_ = 0;
 
   Message message_ = Message::none;
   uint32_t received_ = 0;

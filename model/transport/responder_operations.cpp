@@ -25,8 +25,19 @@ Fault Responder::execute(const Packet& request) {
   } else {
     message_ = kind.has(kSend) ? Message::send : Message::write;
   }
-  if (header.ack_request && qp_.reliable()) responses_.acknowledge(header.psn, msn_);
+  if (header.ack_request && qp_.reliable() && !next_ack_will_do()) {
+    unacknowledged_ = 0;
+    responses_.acknowledge(header.psn, msn_);
+  }
   return std::nullopt;
+}
+
+/// Coalescing: the next packet is this QP's next request, and its ACK or NAK answers this one too.
+bool Responder::next_ack_will_do() {
+  const Packet* next = device_.port.next_inbound();
+  return next != nullptr && next->transport.ack_request && !next->corrupt &&
+         next->transport.destination == qp_.number && next->transport.psn == expected_ &&
+         ++unacknowledged_ < device_.profile.pipeline.coalesced_acks;
 }
 
 Fault Responder::check_form(const Packet& request) const {
@@ -147,6 +158,7 @@ Fault Responder::execute_write(const Packet& request) {
   write_.address += data.size();
   write_.length -= data.size();
   received_ += data.size();
+  if (kind.has(kLast)) qp_.count(Count::write_request);
   if (kind.has(kImmediate)) inbox_.complete(request, received_);
   return std::nullopt;
 }
@@ -167,6 +179,7 @@ Fault Responder::execute_read(const Transport& request) {
                          Access::remote_read};
   if (Fault fault = check_remote(access, memory)) return fault;
   expected_ = expected_ + qp_.packets_for(request.dma_length);
+  qp_.count(Count::read_request);
   responses_.answer_read(request, accessor(), ++msn_, false);
   return std::nullopt;
 }
@@ -187,7 +200,7 @@ Fault Responder::execute_atomic(const Transport& request) {
     return Reason{Cause::remote_read_bus_fault, {0, access.key}};
   }
   const uint64_t found = value;
-  const Time ready = device_.pcie.read(device_.now(), sizeof value) + device_.timing.send_latency;
+  const Time ready = device_.timing.run_atomic(request.remote_address, atomics_free_at_);
   if (request.type == PacketType::fetch_add || found == request.compare) {
     value =
         request.type == PacketType::fetch_add ? found + request.swap_or_add : request.swap_or_add;
@@ -200,6 +213,7 @@ Fault Responder::execute_atomic(const Transport& request) {
   if (atomics_.size() >> qp_.context.log_max_reads_in != 0) atomics_.pop();
   atomics_.push({request.psn, found});
   expected_ = expected_ + 1;
+  qp_.count(Count::atomic_request);
   responses_.answer_atomic(request.psn, ++msn_, found, ready, false);
   return std::nullopt;
 }

@@ -104,10 +104,10 @@ void Responses::send_header_only(const Response& response) {
 bool Responses::send_read_packet(Response& read) {
   using enum PacketType;
   const uint32_t size = std::min(qp_.mtu(), read.remaining);
+  const bool first = read.type == read_response_first;
   const bool last = size == read.remaining;
-  if (last) read.type = read.type == read_response_first ? read_response_only : read_response_last;
+  if (last) read.type = first ? read_response_only : read_response_last;
   PacketPtr packet = make_packet(read, size);
-  Time ready = device_.now() + device_.timing.send_latency;
   if (size != 0) {
     // Checked for each packet: the region can go away in the middle of a read.
     MemoryRef memory;
@@ -123,8 +123,8 @@ bool Responses::send_read_packet(Response& read) {
       qp_.responder->refuse(psn, *fault, false);
       return false;
     }
-    ready = device_.pcie.read(ready, size);
   }
+  const Time ready = device_.timing.build_read_response(qp_.number, first, size);
   last_ticket_ = device_.port.send(std::move(packet), ready);
   read.type = read_response_middle;
   read.psn = read.psn + 1;

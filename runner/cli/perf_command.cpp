@@ -30,7 +30,7 @@ void add_hardware_options(CLI::App& command, perf::Options& options) {
     .value("--rate", options.rate, "RATE", "qdr, fdr10, fdr, edr, hdr, ndr, or Gb/s as in 100g, which implies ethernet")
     .value("--pcie", options.pcie, "SLOT", "Generation and width, as in 3.0x8")
     .value("--hosts", options.hosts, "N", "Default: 2. With 1, both ends share an adapter")
-    .value("--fabric", options.fabric, "FABRIC", "direct (default for 2 hosts), switch or fat-tree");
+    .value("--fabric", options.fabric, "FABRIC", "direct (default for 2 hosts), switch, leaf-spine (two tiers) or fat-tree (three)");
   command.add_option("--set", options.settings, "Change a key of the profile")
     ->type_name("KEY=VALUE")->allow_extra_args(false)->group("Hardware");
 }

@@ -1,3 +1,4 @@
+#include <bit>
 #include <cstdio>
 
 #include "runner/config/profiles.hpp"
@@ -25,10 +26,20 @@ Type gbps() { return real(0.1, 1e5); }
 
 const Choices kCqeSizes{"CQE size", "", {{"32", 32}, {"64", 64}}};
 const Choices kLanes{"width", "x", {{"1", 1}, {"2", 2}, {"4", 4}, {"8", 8}, {"16", 16}}};
-const Choices kTlpSizes{
-    "size",
-    "",
-    {{"128", 128}, {"256", 256}, {"512", 512}, {"1024", 1024}, {"2048", 2048}, {"4096", 4096}}};
+
+/// Up to 4096.
+Choices powers_of_two(std::string_view what, uint32_t least) {
+  constexpr std::array kNames{"1",   "2",   "4",   "8",    "16",   "32",  "64",
+                              "128", "256", "512", "1024", "2048", "4096"};
+  Choices choices{what};
+  for (uint32_t log = std::countr_zero(least); log < kNames.size(); ++log) {
+    choices.all.emplace_back(kNames[log], 1U << log);
+  }
+  return choices;
+}
+const Choices kTlpSizes = powers_of_two("size", 128);
+const Choices kCompletionSizes = powers_of_two("size", 64);
+const Choices kCounts = powers_of_two("power of two", 1);
 
 // clang-format off
 const Table& limit_keys() {
@@ -56,7 +67,10 @@ const Table& pcie_keys() {
     .key("lanes", &S::lanes, choice(kLanes), "Width of the link")
     .key("max_payload", &S::max_payload, choice(kTlpSizes), "Bytes of data in a TLP")
     .key("max_read_request", &S::max_read_request, choice(kTlpSizes), "Bytes that one read asks for")
+    .key("read_completion", &S::read_completion, choice(kCompletionSizes), "Bytes in which the host answers a read; at most `max_payload` count")
+    .key("outstanding_reads", &S::outstanding_reads, integer(1, 4096), "Read requests in flight")
     .key("doorbell_latency_ns", &S::doorbell_latency_ns, nanoseconds(), "From a processor's store to the adapter")
+    .key("blueflame_line_ns", &S::blueflame_line_ns, nanoseconds(), "More, for each 64 bytes of a BlueFlame copy after the first")
     .key("read_latency_ns", &S::read_latency_ns, nanoseconds(), "From a read request to its first data")
     .key("write_latency_ns", &S::write_latency_ns, nanoseconds(), "From a write leaving the adapter until a processor can see it");
   return table;
@@ -67,28 +81,51 @@ const Table& link_keys() {
   static const Table table = Keys<S>("link", "The port, its cable and the switch.")
     .key("infiniband_gbps", &S::infiniband_gbps, gbps(), "Data rate on InfiniBand, after line encoding")
     .key("ethernet_gbps", &S::ethernet_gbps, gbps(), "Data rate on Ethernet")
+    .key("infiniband_overhead", &S::infiniband_overhead, real(0, 0.5), "The share of that rate which flow control and clock compensation take")
     .key("cable_latency_ns", &S::cable_latency_ns, nanoseconds(), "From port to port, with both physical layers")
-    .key("switch_latency_ns", &S::switch_latency_ns, nanoseconds(), "Through a switch");
+    .key("ethernet_latency_ns", &S::ethernet_latency_ns, nanoseconds(), "More for each cable on Ethernet, for its MACs and error correction")
+    .key("switch_latency_ns", &S::switch_latency_ns, nanoseconds(), "Through an InfiniBand switch")
+    .key("ethernet_switch_latency_ns", &S::ethernet_switch_latency_ns, nanoseconds(), "Through an Ethernet switch")
+    .key("switch_buffer_bytes", &S::switch_buffer_bytes, size(4096, 1 << 30), "For each input of a switch")
+    .key("switch_ports", &S::switch_ports, integer(4, 128), "A fat tree's switches have at least this many, and more if its hosts need them")
+    .key("pfc", &S::pfc, flag(), "On Ethernet a full buffer pauses the sender; otherwise it drops packets");
   return table;
 }
 
 const Table& pipeline_keys() {
   using S = PipelineProfile;
   static const Table table = Keys<S>("pipeline", "The adapter's engines. Times are cycles of the core clock.")
-    .key("wqe_interval", &S::wqe_interval, cycles(), "The send engine starts a WQE this often at best")
+    .key("units", &S::units, choice(kCounts), "Processing units. A QP always runs on the same one")
+    .key("wqe_interval", &S::wqe_interval, cycles(), "A unit starts a WQE, or the answer to a read, this often at best")
+    .key("response_interval", &S::response_interval, cycles(), "More for a read or an atomic, to place its response")
     .key("packet_interval", &S::packet_interval, cycles(), "The receive engine starts a packet this often at best")
     .key("send_latency", &S::send_latency, cycles(), "Through the send engine")
     .key("receive_latency", &S::receive_latency, cycles(), "Through the receive engine")
     .key("completion_latency", &S::completion_latency, cycles(), "From a finished request to its CQE")
+    .key("atomic_latency", &S::atomic_latency, cycles(), "An atomic holds its lock for a PCIe read and this long")
+    .key("atomic_locks", &S::atomic_locks, choice(kCounts), "Locks among which addresses are spread")
+    .key("datapath_bytes", &S::datapath_bytes, real(1, 1e6), "Bytes of payload that a cycle moves through the receive engine; it adds latency only")
+    .key("coalesced_acks", &S::coalesced_acks, integer(1, 64), "One ACK answers up to this many requests that follow each other closely")
+    .key("receive_buffer_bytes", &S::receive_buffer_bytes, size(8192, 1 << 28), "What the port holds while PCIe is slower than the wire")
     .key("send_buffer_bytes", &S::send_buffer_bytes, size(8192, 1 << 24), "How far the send engine works ahead of the wire")
     .key("min_ack_timeout", &S::min_ack_timeout, integer(0, 31), "Smaller values of a QP's `timeout` count as this");
+  return table;
+}
+
+const Table& cache_keys() {
+  using S = CacheProfile;
+  static const Table table = Keys<S>("cache", "What the adapter keeps on chip. A miss reads host memory.")
+    .key("qp_contexts", &S::qp_contexts, integer(1, 1 << 20), "QPs")
+    .key("keys", &S::keys, integer(1, 1 << 20), "Regions and windows")
+    .key("translations", &S::translations, integer(8, 1 << 24), "Pages of 4 KiB")
+    .key("parallel_misses", &S::parallel_misses, real(0.1, 4096), "Misses that are served at once, on average");
   return table;
 }
 
 const Table& host_keys() {
   using S = HostProfile;
   static const Table table = Keys<S>("host", "What software spends in the provider's calls.")
-    .key("post_ns", &S::post_ns, nanoseconds(), "For each request that is posted")
+    .key("post_ns", &S::post_ns, nanoseconds(), "For each send request, before the doorbell")
     .key("poll_ns", &S::poll_ns, nanoseconds(), "For each completion that is polled")
     .key("doorbell_ns", &S::doorbell_ns, nanoseconds(), "After each call that rings a doorbell, for its fence")
     .key("post_receive_ns", &S::post_receive_ns, nanoseconds(), "For each receive that is posted")
@@ -112,6 +149,7 @@ const Table& profile_keys() {
     .key("pcie", &S::pcie, record(pcie_keys), "Its slot")
     .key("link", &S::link, record(link_keys), "Its port and the fabric")
     .key("pipeline", &S::pipeline, record(pipeline_keys), "Its engines")
+    .key("cache", &S::cache, record(cache_keys), "Its caches")
     .key("host", &S::host, record(host_keys), "The cost of software");
   return table;
 }

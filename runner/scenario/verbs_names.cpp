@@ -3,7 +3,7 @@
 #include <infiniband/verbs.h>
 
 #include "firmware_if/address.hpp"
-#include "runner/testbed/testbed.hpp"
+#include "model/fabric/topology.hpp"
 
 namespace hcasim::runner::names {
 
@@ -85,7 +85,8 @@ const Choices kLinks{"link", "ibv_link_layer_", {
   {"ib", LinkType::infiniband}, {"roce", LinkType::ethernet}}};
 
 const Choices kFabrics{"fabric", "", {
-  {"switch", Topology::one_switch}, {"direct", Topology::direct}}};
+  {"switch", Topology::one_switch}, {"direct", Topology::direct},
+  {"leaf_spine", Topology::leaf_spine}, {"fat_tree", Topology::fat_tree}}};
 // clang-format on
 
 }  // namespace hcasim::runner::names

@@ -11,6 +11,7 @@ const Table& step_keys() {
     add_memory_steps(steps.keys);
     add_event_steps(steps.keys);
     add_reason_steps(steps.keys);
+    add_counter_steps(steps.keys);
     add_flow_steps(steps.keys);
     add_lifetime_steps(steps.keys);
     add_qp_steps(steps.keys);

@@ -4,7 +4,7 @@
 
 #include "driver_shim/host/host.hpp"
 #include "model/adapter.hpp"
-#include "model/fabric/switch.hpp"
+#include "model/fabric/fabric.hpp"
 #include "runner/input_error.hpp"
 
 namespace hcasim::runner {
@@ -60,17 +60,18 @@ struct Hardware::Modules {
         throw InputError("a direct cable joins two hosts; use a switch for any other number");
       return nodes[0]->adapter.port.bind(nodes[1]->adapter.port);
     }
-    hub.emplace("switch", clock, events, spec.profile.link, spec.link, nodes.size());
+    fabric.emplace("fabric", clock, events, spec.profile.link, spec.link, spec.topology,
+                   nodes.size());
     for (NodeId id = 0; id < nodes.size(); ++id) {
-      nodes[id]->adapter.port.bind(hub->port(id));
-      for (const uint64_t address : addresses.link_addresses(id)) hub->add_route(address, id);
+      nodes[id]->adapter.port.bind(fabric->port(id));
+      for (const uint64_t address : addresses.link_addresses(id)) fabric->add_route(address, id);
     }
   }
 
   KernelClock clock{"clock"};
   std::vector<std::unique_ptr<Coupling>> couplings;
   std::vector<std::unique_ptr<Node>> nodes;
-  std::optional<Switch> hub;
+  std::optional<Fabric> fabric;
 };
 
 Hardware::Hardware(const TestbedSpec& spec, EventStream& events)

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/device/controls.hpp"
+#include "model/fabric/topology.hpp"
 #include "model/profile.hpp"
 #include "model/sim/events.hpp"
 #include "model/sim/scheduler.hpp"
@@ -29,8 +30,6 @@ struct HostSpec {
   /// No two pages are neighbours on the bus, so that every page boundary splits a transfer.
   bool fragmented_memory = false;
 };
-
-enum class Topology : uint8_t { direct, one_switch };
 
 /// Sits in the cable between an adapter and the fabric.
 class CableTap {
