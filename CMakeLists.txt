@@ -79,6 +79,7 @@ endfunction()
 
 add_subdirectory(firmware_if)
 add_subdirectory(model)
+add_subdirectory(rtl_bridge)
 add_subdirectory(driver_shim)
 add_subdirectory(runner)
 

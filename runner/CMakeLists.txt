@@ -6,6 +6,7 @@ pkg_check_modules(direct_verbs REQUIRED IMPORTED_TARGET libmlx4 libmlx5)
 hcasim_layer(EXCLUDE ^cli/)
 target_link_libraries(hcasim_runner PUBLIC hcasim::model hcasim::driver_shim PkgConfig::ibverbs
                                            PkgConfig::direct_verbs nlohmann_json::nlohmann_json yaml-cpp)
+target_link_libraries(hcasim_runner PUBLIC hcasim::rtl_bridge)
 
 include(trace/report/page/assets.cmake)
 hcasim_embed_report()

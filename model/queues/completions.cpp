@@ -7,7 +7,7 @@ namespace hcasim {
 Completions::Completions(Device& device)
     : device_(device),
       cycles_per_picosecond_(device.profile.core_clock_mhz / 1e6),
-      writer_(make_cqe_writer(device.family, *this, this)) {}
+      own_writer_(make_cqe_writer(device.family, *this, this)) {}
 
 void Completions::create(Cqn cqn, const CqContext& context, PageMap ring) {
   queues_.add(cqn, device_, cqn, context, std::move(ring));

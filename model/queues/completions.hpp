@@ -11,8 +11,8 @@ class Completions final : public CqeOutputs, public CompressionOutputs {
  public:
   explicit Completions(Device& device);
 
-  /// Before any CQ exists. The writer's outputs are this object.
-  void replace_writer(std::unique_ptr<CqeWriter> writer) { writer_ = std::move(writer); }
+  /// Before any CQ exists. The writer's outputs are this object, which it must outlive.
+  void replace_writer(CqeWriter& writer) { writer_ = &writer; }
 
   CompletionQueue* find(Cqn cqn) const { return queues_.find(cqn); }
   void create(Cqn cqn, const CqContext& context, PageMap ring);
@@ -50,7 +50,8 @@ class Completions final : public CqeOutputs, public CompressionOutputs {
   Device& device_;
   double cycles_per_picosecond_;
   ObjectTable<Cqn, CompletionQueue> queues_;
-  std::unique_ptr<CqeWriter> writer_;
+  std::unique_ptr<CqeWriter> own_writer_;
+  CqeWriter* writer_ = own_writer_.get();
   Fifo<Refused> refused_;
 };
 

@@ -30,7 +30,7 @@ std::unique_ptr<DoorbellBlock> make_doorbell_block(const Family& family, Doorbel
 
 Doorbells::Doorbells(Device& device)
     : device_(device),
-      block_(make_doorbell_block(device.family, *this)),
+      own_block_(make_doorbell_block(device.family, *this)),
       in_flight_(device.scheduler, Callback<Write&>::to<&Doorbells::arrive>(this)) {}
 
 void Doorbells::store(Time start, uint64_t bar_address, ConstBytes data) {

@@ -38,8 +38,8 @@ class Doorbells final : public DoorbellOutputs {
 
   explicit Doorbells(Device& device);
 
-  /// The block's outputs are this object.
-  void replace_block(std::unique_ptr<DoorbellBlock> block) { block_ = std::move(block); }
+  /// The block's outputs are this object, which it must outlive.
+  void replace_block(DoorbellBlock& block) { block_ = &block; }
 
   /// A processor stores at most `kMaxWrite` bytes at time `start`.
   void store(Time start, uint64_t bar_address, ConstBytes data);
@@ -61,7 +61,8 @@ class Doorbells final : public DoorbellOutputs {
   bool dispatch(const Doorbell& doorbell);
 
   Device& device_;
-  std::unique_ptr<DoorbellBlock> block_;
+  std::unique_ptr<DoorbellBlock> own_block_;
+  DoorbellBlock* block_ = own_block_.get();
   DelayLine<Write> in_flight_;
   Fifo<Write> refused_;
 };

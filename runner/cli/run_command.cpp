@@ -3,6 +3,7 @@
 #include "runner/batch/batch.hpp"
 #include "runner/batch/output_file.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
 #include "runner/scenario/reference.hpp"
 
@@ -50,6 +51,7 @@ void add_run_command(CLI::App& app, int& status) {
       ->type_name("SECONDS");
   add_report_options(*command, options->reports);
   options->extensions.push_back(add_recording_options(*command));
+  options->extensions.push_back(add_cosimulation_options(*command));
   command->footer(R"(Examples:
   hcasim run -v configs/scenarios/examples/inline_read.yaml
   hcasim run configs/scenarios --adapter connectx-3 --junit results.xml

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "rtl_bridge/design/choice.hpp"
+#include "rtl_bridge/kit/abi.hpp"
+
+namespace hcasim::rtl {
+
+/// A block that is Verilated and loaded. It stays loaded for the life of the process.
+struct Design {
+  Choice choice;
+  const abi::Module* module = nullptr;
+};
+
+/// Verilates the block unless it is prebuilt or in the cache. `prefix` is where hcasim is
+/// installed, or its build tree. Throws a Refusal.
+Design load_design(Choice choice, const std::filesystem::path& prefix);
+
+}  // namespace hcasim::rtl

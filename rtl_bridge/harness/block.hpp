@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/sim/time.hpp"
+#include "rtl_bridge/design/design.hpp"
+#include "rtl_bridge/errors.hpp"
+#include "rtl_bridge/harness/pin.hpp"
+
+namespace hcasim::rtl {
+
+/// One instance of a design. A slot claims its ports by name, and then has them checked.
+class Block {
+ public:
+  /// `waves` is an FST file, or empty.
+  Block(const Design& design, uint32_t seed, const std::string& waves);
+
+  /// A port that is not as claimed gives a pin that leads nowhere.
+  Pin input(const std::string& name, uint32_t width = 1) { return claim(name, width, true); }
+  Pin output(const std::string& name, uint32_t width = 1) { return claim(name, width, false); }
+  /// 0 if there is no such port.
+  uint32_t width_of(std::string_view name) const;
+  /// Throws a Refusal that names each wrong port, and each input that nobody claimed.
+  void check_ports() const;
+
+  void eval(Time time) {
+    if (const char* why = design_.module->eval(instance_.get(), time)) throw Misbehaviour(why);
+  }
+  /// Completes the waves. The pins are invalid from now on.
+  void close() { instance_.reset(); }
+
+ private:
+  std::span<const abi::Port> ports() const {
+    return {design_.module->ports, design_.module->port_count};
+  }
+  const abi::Port* find(std::string_view name) const;
+  Pin claim(const std::string& name, uint32_t width, bool is_input);
+
+  const Design& design_;
+  std::unique_ptr<abi::Instance, void (*)(abi::Instance*)> instance_;
+  std::vector<const abi::Port*> claimed_;
+  std::vector<std::string> complaints_;
+  std::array<uint64_t, Pin::kMaxWidth / 64> nowhere_{};
+};
+
+}  // namespace hcasim::rtl

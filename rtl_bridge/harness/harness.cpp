@@ -1,0 +1,129 @@
+#include "rtl_bridge/harness/harness.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace hcasim::rtl {
+namespace {
+
+constexpr int kResetCycles = 4;
+
+}  // namespace
+
+Harness::Harness(Placement placement, Scheduler& scheduler, double core_clock_mhz)
+    : placement_(std::move(placement)),
+      scheduler_(scheduler),
+      period_(std::llround(1e6 / placement_.design.choice.clock_mhz.value_or(core_clock_mhz))),
+      timer_(scheduler, Callback<>::to<&Harness::tick>(this)) {}
+
+void Harness::halt() {
+  state_ = State::halted;
+  timer_.cancel();
+  ports_->close();
+}
+
+void Harness::power_on(Ports& ports) {
+  ports.check_ports();
+  ports_ = &ports;
+  // A block may have work of its own from the start.
+  if (guarded(&Harness::reset)) wake();
+}
+
+void Harness::run_until_idle() {
+  if (state_ != State::running) return;
+  timer_.cancel();
+  while (guarded(&Harness::cycle)) {
+  }
+}
+
+void Harness::start_clock() {
+  state_ = State::running;
+  edge_ = std::max(edge_, now() / period_ + 1);
+  note_progress();
+  timer_.set(edge_ * period_);
+}
+
+void Harness::tick() {
+  if (guarded(&Harness::cycle)) timer_.set(edge_ * period_);
+}
+
+inline bool Harness::guarded(bool (Harness::*step)()) {
+  Problem problem;
+  try {
+    return (this->*step)();
+  } catch (const Refusal& refusal) {
+    problem = {true, refusal.what()};
+  } catch (const Misbehaviour& misbehaviour) {
+    problem = {false, misbehaviour.what()};
+  }
+  halt();
+  problem.message = fmt::format(
+      "{} on {}, at {:.3f} ns, cycle {}: {}", name_of(placement_.design.choice.slot),
+      placement_.host, static_cast<double>(edge_ * period_) / kNanosecond, edge_, problem.message);
+  placement_.report(problem);
+  return false;
+}
+
+bool Harness::reset() {
+  for (int i = 0; i < kResetCycles; ++i) {
+    fall();
+    rise();
+  }
+  check_quiet("after reset");
+  ports_->reset_n = 1;
+  return true;
+}
+
+bool Harness::cycle() {
+  const bool has_input = drive();
+  for (Source* source : ports_->sources) source->drive();
+  for (Sink* sink : ports_->sinks) sink->drive();
+  fall();
+
+  for (Sink* sink : ports_->sinks) sink->sample();
+  if (!has_input && ports_->idle != 0) {
+    check_quiet("while idle_o is high");
+    check_done();
+    state_ = State::asleep;
+    ++edge_;
+    return false;
+  }
+  for (Source* source : ports_->sources) {
+    if (source->sample()) note_progress();
+  }
+  sample();
+  if (cycles_ - last_progress_ >= placement_.design.choice.stall_cycles) fail_stalled();
+  rise();
+  return true;
+}
+
+inline void Harness::fall() {
+  ports_->clock = 0;
+  ports_->eval(edge_ * period_ - period_ / 2);
+}
+
+inline void Harness::rise() {
+  ports_->clock = 1;
+  ports_->eval(edge_ * period_);
+  ++edge_;
+  ++cycles_;
+}
+
+void Harness::check_quiet(std::string_view when) const {
+  for (const Sink* sink : ports_->sinks) {
+    if (sink->valid())
+      throw Misbehaviour(fmt::format("{}valid_o is high {}", sink->prefix(), when));
+  }
+}
+
+void Harness::fail_stalled() const {
+  std::string awaited = ports_->idle != 0 ? "a write has no response" : "idle_o stays low";
+  for (const Source* source : ports_->sources) {
+    if (source->pending())
+      awaited = fmt::format("{0}valid_i waits for {0}ready_o", source->prefix());
+  }
+  throw Misbehaviour(fmt::format("stalled for {} cycles: {}", cycles_ - last_progress_, awaited));
+}
+
+}  // namespace hcasim::rtl

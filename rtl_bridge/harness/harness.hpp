@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+
+#include "model/sim/scheduler.hpp"
+#include "rtl_bridge/harness/handshake.hpp"
+
+namespace hcasim::rtl {
+
+/// Why a block was stopped.
+struct Problem {
+  /// It lacks what the run needs. Otherwise it misbehaved.
+  bool refused = false;
+  /// With the slot, the host, the time and the cycle.
+  std::string message;
+};
+
+/// One block in one adapter.
+struct Placement {
+  const Design& design;
+  std::string host;
+  bool lockstep = false;
+  Stimulus stimulus;
+  /// A problem is not thrown, since it may arise under a firmware command. The block has stopped.
+  std::function<void(const Problem&)> report;
+};
+
+/// Resets and clocks a block. Edge n is at n periods, but the clock runs only while the block has
+/// something to do. Each slot derives from this.
+class Harness {
+ public:
+  virtual ~Harness() = default;
+
+  /// Edges that were simulated.
+  uint64_t cycles() const { return cycles_; }
+  /// Stops the block for good and completes its waves. It then needs the scheduler no more.
+  void halt();
+
+ protected:
+  Harness(Placement placement, Scheduler& scheduler, double core_clock_mhz);
+
+  /// Checks the ports and takes the block through reset.
+  void power_on(Ports& ports);
+  /// There is something for the block.
+  void wake() {
+    if (state_ == State::asleep) start_clock();
+  }
+  /// Runs until the block is idle without letting time pass; its next edge is that much later.
+  void run_until_idle();
+  /// Starts the count towards a stall again. A transfer into the block does so by itself.
+  void note_progress() { last_progress_ = cycles_; }
+
+  bool halted() const { return state_ == State::halted; }
+  bool lockstep() const { return placement_.lockstep; }
+  uint64_t edge() const { return edge_; }
+  Time now() const { return scheduler_.now(); }
+
+  /// Loads the pins for the coming edge. Returns whether any input is under way or waiting.
+  virtual bool drive() = 0;
+  /// Acts on this edge's transfers out of the block.
+  virtual void sample() = 0;
+  /// The block is idle. Throws if it still owes something.
+  virtual void check_done() = 0;
+
+ private:
+  enum class State : uint8_t { asleep, running, halted };
+
+  void start_clock();
+  void tick();
+  /// Returns whether the clock must go on.
+  bool guarded(bool (Harness::*step)());
+  bool reset();
+  bool cycle();
+  void fall();
+  void rise();
+  void check_quiet(std::string_view when) const;
+  [[noreturn]] void fail_stalled() const;
+
+  Placement placement_;
+  Scheduler& scheduler_;
+  Time period_;
+  Timer timer_;
+  Ports* ports_ = nullptr;
+  State state_ = State::asleep;
+  /// The one to come.
+  uint64_t edge_ = 1;
+  uint64_t cycles_ = 0;
+  uint64_t last_progress_ = 0;
+};
+
+}  // namespace hcasim::rtl

@@ -1,0 +1,198 @@
+#include "rtl_bridge/slots/cqe_writer_slot.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace hcasim::rtl {
+namespace {
+
+constexpr uint32_t kLanes = CqeWriterPorts::kDmaLanes;
+
+/// A cq_config_t of hcasim_pkg.sv.
+uint32_t config_register(uint32_t command, const CqContext& context) {
+  return command << 30 | uint32_t{context.ignore_overrun} << 9 | uint32_t{context.timestamps} << 8 |
+         std::countr_zero(context.cqe_size) << 5 | context.log_size;
+}
+
+}  // namespace
+
+CqeWriterSlot::CqeWriterSlot(const Placement& placement, Scheduler& scheduler,
+                             const AdapterProfile& profile, LinkType link, CqeOutputs& outputs)
+    : Harness(placement, scheduler, profile.core_clock_mhz),
+      ports_(placement.design, placement.stimulus),
+      outputs_(outputs) {
+  if (lockstep()) scoreboard_.emplace(*profile.family, link);
+  ports_.strap(*profile.family);
+  power_on(ports_);
+}
+
+void CqeWriterSlot::open(Cqn cqn, const CqContext& context) { queue({Job::open, cqn, context}); }
+
+void CqeWriterSlot::close(Cqn cqn) { queue({Job::close, cqn}); }
+
+void CqeWriterSlot::resize(Cqn cqn, const CqContext& context) {
+  queue({Job::resize, cqn, context});
+}
+
+void CqeWriterSlot::arm(const Doorbell& doorbell) {
+  queue({Job::arm, Cqn{doorbell.number}, doorbell});
+}
+
+bool CqeWriterSlot::accept(Cqn cqn, const Completion& completion) {
+  if (completion_) {
+    owes_ready_ = true;
+    return false;
+  }
+  completion_ = completion;
+  queue({Job::complete, cqn});
+  return true;
+}
+
+void CqeWriterSlot::queue(Waiting waiting) {
+  if (halted()) return;
+  waiting_.push(waiting);
+  wake();
+}
+
+bool CqeWriterSlot::drive() {
+  if (!ports_.cpl.pending() && !ports_.arm.pending() && !ports_.cfg.busy()) {
+    if (waiting_.empty()) return false;
+    start(waiting_.take());
+  }
+  ports_.cfg.drive();
+  return true;
+}
+
+void CqeWriterSlot::start(const Waiting& waiting) {
+  const Cqn cqn = waiting.cqn;
+  if (waiting.job == Job::complete) {
+    const uint32_t consumer = outputs_.consumer_index(cqn);
+    ports_.offer(cqs_.find(cqn)->place, consumer, *completion_);
+    if (scoreboard_) scoreboard_->complete(cqn, consumer, *completion_);
+    completion_.reset();
+    if (std::exchange(owes_ready_, false)) outputs_.ready();
+  } else if (waiting.job == Job::arm) {
+    const auto& doorbell = std::get<Doorbell>(waiting.details);
+    ports_.offer(cqs_.find(cqn)->place, doorbell);
+    if (scoreboard_) scoreboard_->arm(doorbell);
+  } else {
+    configure(waiting.job, cqn, std::get<CqContext>(waiting.details));
+  }
+}
+
+/// Firmware drains the block before each command, so nothing is under way for this CQ.
+void CqeWriterSlot::configure(Job job, Cqn cqn, const CqContext& context) {
+  ports_.require_family();
+  if (context.timestamps) ports_.require(Feature::timestamps);
+  // The pins have no way to ask for it, whatever features_o says.
+  if (context.compression != CqeCompression::none) ports_.refuse(Feature::compression);
+  if (job == Job::open) {
+    if (vacant_places_.empty()) {
+      vacant_places_.push_back(places_.size());
+      places_.emplace_back();
+    }
+    const uint32_t place = vacant_places_.back();
+    vacant_places_.pop_back();
+    places_[place] = &cqs_.add(cqn, Cq{cqn, place});
+  }
+
+  Cq& cq = *cqs_.find(cqn);
+  cq.context = context;
+  ports_.cfg.write(4 * cq.place, config_register(raw(job), context),
+                   fmt::format("{} CQs", cq.place + 1));
+  if (job == Job::close) {
+    places_[cq.place] = nullptr;
+    vacant_places_.push_back(cq.place);
+    cqs_.remove(cqn);
+  }
+
+  if (!scoreboard_) return;
+  if (job == Job::open) scoreboard_->open(cqn, context);
+  if (job == Job::resize) scoreboard_->resize(cqn, context);
+  if (job == Job::close) scoreboard_->close(cqn);
+}
+
+void CqeWriterSlot::sample() {
+  ports_.cfg.sample();
+  if (ports_.dma.transferred()) take_beat();
+  if (ports_.evt.transferred()) take_event();
+}
+
+void CqeWriterSlot::check_done() {
+  if (entry_.cq != nullptr) throw Misbehaviour("idle_o is high before dma_tlast_o has come");
+  if (scoreboard_) scoreboard_->check_done();
+}
+
+CqeWriterSlot::Cq& CqeWriterSlot::cq_at(const Pin& pin, std::string_view name) {
+  const uint64_t place = pin.get();
+  if (place < places_.size() && places_[place] != nullptr) return *places_[place];
+  throw Misbehaviour(fmt::format("{} is {}, which is no open CQ", name, place));
+}
+
+void CqeWriterSlot::take_beat() {
+  Cq& cq = cq_at(ports_.dma_cq, "dma_tdest_o");
+  const uint32_t entry_size = cq.context.cqe_size;
+  const uint32_t offset = ports_.dma_offset.get();
+  const uint32_t position = offset >> std::countr_zero(entry_size);
+  if (offset % kLanes != 0 || position >> cq.context.log_size != 0) {
+    throw Misbehaviour(fmt::format(
+        "CQ {:#x}: dma_tuser_o is {:#x}, which is no multiple of {} inside the ring's {} bytes",
+        raw(cq.number), offset, kLanes, uint64_t{entry_size} << cq.context.log_size));
+  }
+  if (entry_.cq == nullptr) {
+    entry_.cq = &cq;
+    entry_.position = position;
+  } else if (entry_.cq != &cq || entry_.position != position) {
+    throw Misbehaviour(fmt::format("CQ {:#x}: a beat for another entry comes before dma_tlast_o",
+                                   raw(entry_.cq->number)));
+  }
+
+  const uint32_t start = offset & (entry_size - 1);
+  const uint32_t keep = ports_.dma.keep.get();
+  const ConstBytes data = ports_.dma.data.lanes();
+  entry_.written[start / kLanes] |= keep;
+  if (keep == ~0U) {
+    std::memcpy(&entry_.bytes[start], data.data(), kLanes);
+  } else {
+    for (uint32_t lane = 0; lane < kLanes; ++lane) {
+      if ((keep >> lane & 1) != 0) entry_.bytes[start + lane] = data[lane];
+    }
+  }
+
+  if (ports_.dma.last.bit() != 0) return finish_entry();
+  // Both families keep the owner bit in the entry's last byte.
+  if (start + kLanes == entry_size && keep >> (kLanes - 1) != 0) {
+    throw Misbehaviour(
+        fmt::format("CQ {:#x}: the owner byte is written before the rest of the entry "
+                    "at position {}, so software can poll half a CQE",
+                    raw(cq.number), position));
+  }
+}
+
+void CqeWriterSlot::finish_entry() {
+  Cq& cq = *std::exchange(entry_.cq, nullptr);
+  const ConstBytes bytes = ConstBytes(entry_.bytes).first(cq.context.cqe_size);
+  for (uint32_t start = 0; start < bytes.size(); start += kLanes) {
+    const uint32_t written = std::exchange(entry_.written[start / kLanes], 0);
+    if (written == ~0U) continue;
+    throw Misbehaviour(fmt::format("CQ {:#x}: byte {} of the entry at position {} is not written",
+                                   raw(cq.number), start + std::countr_one(written),
+                                   entry_.position));
+  }
+  // The block gives a place in the ring. The index is the next one that lies there.
+  const uint32_t mask = (1U << cq.context.log_size) - 1;
+  const uint32_t index = cq.next_index + ((entry_.position - cq.next_index) & mask);
+  cq.next_index = index + 1;
+  if (scoreboard_) scoreboard_->check_entry(cq.number, cq.context, index, bytes);
+  outputs_.write(cq.number, index, bytes);
+}
+
+void CqeWriterSlot::take_event() {
+  const Cqn cqn = cq_at(ports_.evt_cq, "evt_cq_o").number;
+  const bool overrun = ports_.evt_overrun.bit() != 0;
+  if (scoreboard_) scoreboard_->check_event(cqn, overrun);
+  overrun ? outputs_.overrun(cqn) : outputs_.notify(cqn);
+}
+
+}  // namespace hcasim::rtl

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "model/profile.hpp"
+#include "rtl_bridge/harness/harness.hpp"
+#include "rtl_bridge/slots/cqe_scoreboard.hpp"
+#include "rtl_bridge/slots/cqe_writer_ports.hpp"
+
+namespace hcasim::rtl {
+
+/// A Verilated block as an adapter's CQE writer. It is offered one job at a time, in the order in
+/// which the adapter gave them.
+class CqeWriterSlot final : public Harness, public CqeWriter {
+ public:
+  CqeWriterSlot(const Placement& placement, Scheduler& scheduler, const AdapterProfile& profile,
+                LinkType link, CqeOutputs& outputs);
+
+  void open(Cqn cqn, const CqContext& context) override;
+  void close(Cqn cqn) override;
+  void resize(Cqn cqn, const CqContext& context) override;
+  bool accept(Cqn cqn, const Completion& completion) override;
+  void arm(const Doorbell& doorbell) override;
+  void drain() override { run_until_idle(); }
+
+ private:
+  enum class Job : uint8_t { close, open, resize, arm, complete };
+
+  struct Waiting {
+    Job job = Job::complete;
+    Cqn cqn{};
+    std::variant<CqContext, Doorbell> details;
+  };
+
+  struct Cq {
+    Cqn number{};
+    /// In the block's table.
+    uint32_t place = 0;
+    CqContext context;
+    uint32_t next_index = 0;
+  };
+
+  /// The ring entry whose beats are coming out.
+  struct Entry {
+    Cq* cq = nullptr;
+    uint32_t position = 0;
+    /// For each beat's worth of the entry, a bit for each byte.
+    std::array<uint32_t, kMaxCqeSize / CqeWriterPorts::kDmaLanes> written{};
+    std::array<uint8_t, kMaxCqeSize> bytes{};
+  };
+
+  bool drive() override;
+  void sample() override;
+  void check_done() override;
+
+  void queue(Waiting waiting);
+  void start(const Waiting& waiting);
+  void configure(Job job, Cqn cqn, const CqContext& context);
+  Cq& cq_at(const Pin& pin, std::string_view name);
+  void take_beat();
+  void finish_entry();
+  void take_event();
+
+  CqeWriterPorts ports_;
+  CqeOutputs& outputs_;
+  std::optional<CqeScoreboard> scoreboard_;
+  ObjectTable<Cqn, Cq> cqs_;
+  std::vector<Cq*> places_;
+  std::vector<uint32_t> vacant_places_;
+  Fifo<Waiting> waiting_;
+  /// Of the one `complete` among the waiting jobs.
+  std::optional<Completion> completion_;
+  bool owes_ready_ = false;
+  Entry entry_;
+};
+
+}  // namespace hcasim::rtl

@@ -1,0 +1,77 @@
+#include "rtl_bridge/slots/frame_lane.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "model/wire/frame.hpp"
+#include "rtl_bridge/slots/mismatch.hpp"
+
+namespace hcasim::rtl {
+namespace {
+
+constexpr size_t kLongestFrame = 16384;
+constexpr std::string_view kHint =
+    "; a block that is meant to change the traffic needs lockstep=off";
+
+}  // namespace
+
+bool FrameLane::take(PacketPtr& packet, Time due, LinkEnd& sender) {
+  if (waiting_.size() == capacity_) {
+    refused_ = &sender;
+    return false;
+  }
+  waiting_.push({std::move(packet), due});
+  return true;
+}
+
+bool FrameLane::drive(Time now) {
+  if (!ports_.in.busy()) {
+    if (waiting_.empty()) return false;
+    if (waiting_.front().due > now) return true;
+    const PacketPtr packet = waiting_.take().packet;
+    encode_frame(*packet, going_in_);
+    if (lockstep_) expected_.push_back({going_in_, packet->corrupt});
+    ports_.in.send(going_in_);
+    if (refused_ != nullptr) std::exchange(refused_, nullptr)->resume();
+  }
+  ports_.in.drive();
+  return true;
+}
+
+PacketPtr FrameLane::collect() {
+  if (!ports_.out.collect(coming_out_, kLongestFrame)) return nullptr;
+  ++frames_out_;
+  const bool damaged = ports_.damaged.bit() != 0;
+  if (lockstep_) compare(damaged);
+  PacketPtr packet = decode_frame(LinkType::ethernet, coming_out_);
+  if (packet) {
+    packet->corrupt |= damaged;
+  } else if (!damaged) {
+    throw Misbehaviour(fmt::format(
+        "frame {} on {}data_o, of {} bytes, is malformed; raise {}user_o to have a frame dropped",
+        frames_out_, ports_.out.prefix(), coming_out_.size(), ports_.out.prefix()));
+  }
+  coming_out_.clear();
+  return packet;
+}
+
+void FrameLane::check_done() const {
+  if (expected_.empty()) return;
+  throw Misbehaviour(fmt::format("frame {} on {}data_o is lost: the block is idle{}",
+                                 frames_out_ + 1, ports_.out.prefix(), kHint));
+}
+
+void FrameLane::compare(bool damaged) {
+  std::string difference = "coming at all";
+  if (!expected_.empty()) {
+    const Expected& model = expected_.front();
+    difference = first_difference(model.frame, coming_out_);
+    if (difference.empty() && model.damaged == damaged) return expected_.pop_front();
+    if (difference.empty()) difference = both_values("tuser", model.damaged, damaged);
+  }
+  throw Misbehaviour(fmt::format("frame {} on {}data_o differs in {}{}", frames_out_,
+                                 ports_.out.prefix(), difference, kHint));
+}
+
+}  // namespace hcasim::rtl

@@ -1,0 +1,79 @@
+#include "runner/cli/rtl_options.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "runner/batch/output_file.hpp"
+#include "runner/rtl/cosimulation.hpp"
+#include "runner/trace/run_files.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+/// FST is written with seeks, and the name may become a link.
+std::string check_waves_path(const std::string& path) {
+  const bool plain =
+      !path.empty() && path != "-" && !std::filesystem::is_other(path) &&
+      !std::filesystem::absolute(path).lexically_normal().string().starts_with("/dev/");
+  return plain ? "" : "name a file; waves cannot go to a pipe or a device";
+}
+
+}  // namespace
+
+void add_rtl_options(CLI::App& command, RtlOptions& options) {
+  constexpr const char* kGroup = "RTL";
+  CLI::Option* blocks =
+      command
+          .add_option("--rtl", options.blocks,
+                      "Put a Verilated block in the slot cqe_writer, doorbell or port: the shipped "
+                      "one, or SLOT=FILE[,FILE...][,top=MODULE][,clock=250MHz][,PARAMETER=VALUE]")
+          ->type_name("SLOT[=FILE]")
+          ->allow_extra_args(false)
+          ->group(kGroup);
+  command
+      .add_flag("--lockstep", options.lockstep,
+                "Run the model beside each block, and stop at the first difference")
+      ->needs(blocks)
+      ->group(kGroup);
+  command
+      .add_option("--backpressure", options.backpressure,
+                  "Hold up this share of transfers at random (default: 50 in lockstep, else 0)")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0, 100).description(""))
+      ->needs(blocks)
+      ->group(kGroup);
+  command.add_option("--fst", options.fst, "Write the blocks' waves for GTKWave")
+      ->type_name("FILE")
+      ->check(check_waves_path)
+      ->needs(blocks)
+      ->group(kGroup);
+}
+
+BatchExtension add_cosimulation_options(CLI::App& command) {
+  struct State {
+    RtlOptions options;
+    std::vector<rtl::Design> designs;
+  };
+  const auto state = std::make_shared<State>();
+  add_rtl_options(command, state->options);
+  return {.begin =
+              [state](const std::vector<Job>& /*jobs*/) {
+                const std::string& fst = state->options.fst;
+                if (!fst.empty() && !names_folder(fst)) check_writable(fst);
+                state->designs = load_designs(state->options);
+              },
+          .observe =
+              [state](const Job& job, const RunSetting& setting) {
+                Observers observers;
+                if (state->designs.empty()) return observers;
+                RtlOptions options = state->options;
+                if (!options.fst.empty()) {
+                  options.fst = file_of(job.title, options.fst, ".fst");
+                  make_parent_folders(options.fst);
+                }
+                observers.push_back(std::make_unique<Cosimulation>(
+                    state->designs, std::move(options), setting.scenario.seed, setting.events));
+                return observers;
+              }};
+}
+
+}  // namespace hcasim::runner

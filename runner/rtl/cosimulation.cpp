@@ -1,0 +1,157 @@
+#include "runner/rtl/cosimulation.hpp"
+
+#include <fmt/format.h>
+
+#include "model/device/device.hpp"
+#include "rtl_bridge/slots/cqe_writer_slot.hpp"
+#include "rtl_bridge/slots/doorbell_slot.hpp"
+#include "rtl_bridge/slots/port_slot.hpp"
+#include "runner/input_error.hpp"
+
+namespace hcasim::runner {
+
+namespace fs = std::filesystem;
+
+Cosimulation::Cosimulation(const std::vector<rtl::Design>& designs, RtlOptions options,
+                           uint64_t seed, EventStream& events)
+    : designs_(designs), options_(std::move(options)), seed_(seed), events_(events) {}
+
+void Cosimulation::shape(TestbedSpec& spec) {
+  for (const rtl::Design& design : designs_) plan(design, spec);
+  name_waves();
+  events_.subscribe(*this, kEventKinds<QpStateEvent>);
+
+  spec.customise = [this, others = std::move(spec.customise)](NodeId node, Device& device) {
+    if (others) others(node, device);
+    if (!alarm_)
+      alarm_.emplace(device.scheduler, Callback<>::to<&Cosimulation::raise_problem>(this));
+    for (Site& site : sites_) {
+      if (site.node == node) site.occupy(device);
+    }
+  };
+  spec.taps = [this, others = std::move(spec.taps)](NodeId node) {
+    std::vector<CableTap*> taps = others ? others(node) : std::vector<CableTap*>();
+    for (Site& site : sites_) {
+      if (site.node == node && site.slot() == rtl::Slot::port) taps.push_back(&site);
+    }
+    return taps;
+  };
+}
+
+void Cosimulation::finish(RunResult& result) {
+  alarm_.reset();
+  std::map<rtl::Slot, uint64_t> cycles;
+  for (Site& site : sites_) {
+    if (!site.harness) continue;
+    site.harness->halt();
+    cycles[site.slot()] += site.harness->cycles();
+  }
+  for (const auto& [slot, count] : cycles) {
+    result.measurements.push_back(
+        {fmt::format("{}_cycles", name_of(slot)), static_cast<double>(count)});
+  }
+
+  if (problem_) {
+    // Whatever else failed is its consequence.
+    result.verdict = problem_->refused ? Verdict::bad_input : Verdict::failed;
+    result.message = problem_->message;
+  }
+  if (sites_.size() < 2 || options_.fst.empty()) return;
+  const fs::path waves =
+      (culprit_ != nullptr ? *culprit_ : sites_.front()).placement.stimulus.waves;
+  fs::remove(options_.fst);
+  fs::create_symlink(waves.filename(), options_.fst);
+}
+
+void Cosimulation::plan(const rtl::Design& design, const TestbedSpec& spec) {
+  const rtl::Choice& choice = design.choice;
+  if (choice.slot == rtl::Slot::port && spec.link != LinkType::ethernet) {
+    throw InputError("--rtl port: this slot carries Ethernet frames, and the link is InfiniBand");
+  }
+  std::vector<std::string> hosts;
+  for (const HostSpec& host : spec.hosts) hosts.push_back(host.name);
+  for (const std::string& host : choice.hosts) {
+    if (std::ranges::count(hosts, host) != 0) continue;
+    throw InputError(fmt::format("--rtl {}: there is no host '{}', only {}", name_of(choice.slot),
+                                 host, fmt::join(hosts, ", ")));
+  }
+
+  for (NodeId node = 0; node < hosts.size(); ++node) {
+    if (!choice.hosts.empty() && std::ranges::count(choice.hosts, hosts[node]) == 0) continue;
+    // A block's stalls do not depend on which other blocks there are.
+    const uint64_t seed =
+        seed_ * 0x9e3779b97f4a7c15 + (uint64_t{node} << 8 | raw(choice.slot) << 2);
+    Site& site = sites_.emplace_back(*this, node,
+                                     rtl::Placement{design,
+                                                    hosts[node],
+                                                    options_.lockstep && choice.lockstep,
+                                                    {seed, options_.backpressure_percent()}});
+    site.placement.report = [this, &site](const rtl::Problem& problem) {
+      note_problem(site, problem);
+    };
+  }
+}
+
+/// Each block has a Verilator runtime of its own, and so a file of its own.
+void Cosimulation::name_waves() {
+  if (options_.fst.empty()) return;
+  if (sites_.size() == 1) {
+    // The link of an earlier run must not lead this one into another block's file.
+    if (fs::is_symlink(options_.fst)) fs::remove(options_.fst);
+    sites_.front().placement.stimulus.waves = options_.fst;
+    return;
+  }
+  for (Site& site : sites_) {
+    std::string host = site.placement.host;
+    std::ranges::replace(host, '/', '_');
+    fs::path file = options_.fst;
+    site.placement.stimulus.waves = file.replace_extension(
+        fmt::format(".{}.{}{}", host, name_of(site.slot()), file.extension().string()));
+  }
+}
+
+void Cosimulation::note_problem(const Site& site, const rtl::Problem& problem) {
+  if (problem_) return;
+  problem_ = problem;
+  culprit_ = &site;
+  if (!options_.fst.empty()) problem_->message += "\nwaves: " + site.placement.stimulus.waves;
+  alarm_->set(0);
+}
+
+void Cosimulation::raise_problem() { throw std::runtime_error(problem_->message); }
+
+void Cosimulation::on_event(const Event& event) {
+  const auto& change = std::get<QpStateEvent>(event.data);
+  if (change.from != QpState::rtr || change.to != QpState::rts) return;
+  for (const Site& site : sites_) {
+    if (site.node != event.node || site.port == nullptr) continue;
+    const QpContext& qp = site.device->qps.find(change.qpn)->context;
+    if (qp.service == Service::rc) site.port->connect(change.qpn, qp);
+  }
+}
+
+void Cosimulation::Site::occupy(Device& adapter) {
+  device = &adapter;
+  if (slot() == rtl::Slot::cqe_writer) {
+    auto writer =
+        std::make_unique<rtl::CqeWriterSlot>(placement, adapter.scheduler, adapter.profile,
+                                             adapter.port.identity().link, adapter.completions);
+    adapter.completions.replace_writer(*writer);
+    harness = std::move(writer);
+  } else if (slot() == rtl::Slot::doorbell) {
+    auto block = std::make_unique<rtl::DoorbellSlot>(placement, adapter.scheduler, adapter.profile,
+                                                     adapter.doorbells);
+    adapter.doorbells.replace_block(*block);
+    harness = std::move(block);
+  }
+}
+
+CableTap::Ends Cosimulation::Site::splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) {
+  auto block =
+      std::make_unique<rtl::PortSlot>(placement, scheduler, device->profile, adapter, fabric);
+  port = block.get();
+  harness = std::move(block);
+  return {&port->adapter_side(), &port->fabric_side()};
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+
+#include "rtl_bridge/harness/harness.hpp"
+#include "runner/engine/observer.hpp"
+#include "runner/rtl/rtl_options.hpp"
+
+namespace hcasim::rtl {
+class PortSlot;
+}
+
+namespace hcasim::runner {
+
+/// Puts Verilated blocks in the adapters of one testbed. It must outlive that testbed. When a block
+/// goes wrong, the scheduler throws a std::runtime_error that says how.
+class Cosimulation final : public Observer, Listener {
+ public:
+  /// The designs must outlive it.
+  Cosimulation(const std::vector<rtl::Design>& designs, RtlOptions options, uint64_t seed,
+               EventStream& events);
+
+  void shape(TestbedSpec& spec) override;
+  /// Stops the blocks and completes their waves. A block's problem becomes the result.
+  void finish(RunResult& result) override;
+
+ private:
+  /// One block in one adapter.
+  struct Site final : CableTap {
+    Site(Cosimulation& site_owner, NodeId site_node, rtl::Placement site_placement)
+        : owner(site_owner), node(site_node), placement(std::move(site_placement)) {}
+
+    rtl::Slot slot() const { return placement.design.choice.slot; }
+    void occupy(Device& adapter);
+    Ends splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) override;
+
+    Cosimulation& owner;
+    NodeId node;
+    rtl::Placement placement;
+    Device* device = nullptr;
+    std::unique_ptr<rtl::Harness> harness;
+    rtl::PortSlot* port = nullptr;
+  };
+
+  void plan(const rtl::Design& design, const TestbedSpec& spec);
+  void name_waves();
+  void note_problem(const Site& site, const rtl::Problem& problem);
+  [[noreturn]] void raise_problem();
+  void on_event(const Event& event) override;
+
+  const std::vector<rtl::Design>& designs_;
+  RtlOptions options_;
+  uint64_t seed_;
+  EventStream& events_;
+  std::deque<Site> sites_;
+  std::optional<rtl::Problem> problem_;
+  const Site* culprit_ = nullptr;
+  std::optional<Timer> alarm_;
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,47 @@
+#include "runner/rtl/rtl_options.hpp"
+
+#include <fmt/core.h>
+
+#include "rtl_bridge/slots/cqe_writer_ports.hpp"
+#include "rtl_bridge/slots/doorbell_slot.hpp"
+#include "rtl_bridge/slots/port_slot.hpp"
+#include "runner/config/profiles.hpp"
+#include "runner/input_error.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+void check_ports(const rtl::Design& design) {
+  switch (design.choice.slot) {
+    case rtl::Slot::cqe_writer: return rtl::CqeWriterPorts(design, {}).check_ports();
+    case rtl::Slot::doorbell: return rtl::DoorbellPorts(design, {}).check_ports();
+    case rtl::Slot::port: return rtl::PortPorts(design, {}).check_ports();
+  }
+}
+
+bool compete(const rtl::Choice& a, const rtl::Choice& b) {
+  return a.slot == b.slot && (a.hosts.empty() || b.hosts.empty() ||
+                              std::ranges::find_first_of(a.hosts, b.hosts) != a.hosts.end());
+}
+
+}  // namespace
+
+std::vector<rtl::Design> load_designs(const RtlOptions& options) {
+  const std::filesystem::path prefix = data_folder().parent_path().parent_path();
+  std::vector<rtl::Design> designs;
+  for (const std::string& text : options.blocks) {
+    try {
+      rtl::Choice choice = rtl::parse_choice(text);
+      for (const rtl::Design& earlier : designs) {
+        if (!compete(earlier.choice, choice)) continue;
+        throw rtl::Refusal("the slot already has a block; give each its own host=NAME");
+      }
+      check_ports(designs.emplace_back(rtl::load_design(std::move(choice), prefix)));
+    } catch (const rtl::Refusal& refusal) {
+      throw InputError(fmt::format("--rtl {}: {}", text, refusal.what()));
+    }
+  }
+  return designs;
+}
+
+}  // namespace hcasim::runner

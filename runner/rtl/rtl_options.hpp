@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rtl_bridge/design/design.hpp"
+
+namespace hcasim::runner {
+
+struct RtlOptions {
+  /// What followed each `--rtl`.
+  std::vector<std::string> blocks;
+  bool lockstep = false;
+  std::optional<uint32_t> backpressure;
+  std::string fst;
+
+  uint32_t backpressure_percent() const { return backpressure.value_or(lockstep ? 50 : 0); }
+};
+
+/// Verilates and loads the blocks, and checks their ports. Throws InputError.
+std::vector<rtl::Design> load_designs(const RtlOptions& options);
+
+}  // namespace hcasim::runner
