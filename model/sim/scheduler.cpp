@@ -6,17 +6,17 @@ namespace hcasim {
 
 void Timer::set(Time due) {
   endless_ = false;
-  scheduler_.heap_of(*this).put({std::max(due, scheduler_.now_), scheduler_.order_++, this});
+  scheduler_.heap_of(*this).put(*this, std::max(due, scheduler_.now_), scheduler_.order_++);
 }
 
 void Timer::cancel() {
   if (pending()) scheduler_.heap_of(*this).remove(position_);
 }
 
-void Scheduler::Heap::put(const Entry& entry) {
-  if (entry.timer->pending()) return settle(entry.timer->position_, entry);
+inline void Scheduler::Heap::put(Timer& timer, Time due, uint64_t order) {
+  if (timer.pending()) remove(timer.position_);
   entries_.emplace_back();
-  settle(entries_.size() - 1, entry);
+  rise(entries_.size() - 1, {order, due, &timer});
 }
 
 void Scheduler::Heap::remove(uint32_t position) {
@@ -26,23 +26,35 @@ void Scheduler::Heap::remove(uint32_t position) {
   if (position < entries_.size()) settle(position, last);
 }
 
-inline void Scheduler::Heap::settle(uint32_t position, const Entry& entry) {
+/// The hole goes down to a leaf without a look at the entry, which mostly belongs near there.
+[[gnu::always_inline]] inline void Scheduler::Heap::settle(uint32_t position, Entry entry) {
+  const size_t size = entries_.size();
+  for (uint32_t child = 2 * position + 1; child + 1 < size; child = 2 * position + 1) {
+    child += entries_[child + 1].before(entries_[child]) ? 1 : 0;
+    place(position, entries_[child]);
+    position = child;
+  }
+  if (2 * position + 2 == size) {
+    place(position, entries_.back());
+    position = size - 1;
+  }
+  rise(position, entry);
+}
+
+[[gnu::always_inline]] inline void Scheduler::Heap::rise(uint32_t position, Entry entry) {
   while (position > 0 && entry.before(entries_[(position - 1) / 2])) {
     place(position, entries_[(position - 1) / 2]);
     position = (position - 1) / 2;
   }
-  const size_t size = entries_.size();
-  for (uint32_t child = 2 * position + 1; child < size; child = 2 * position + 1) {
-    if (child + 1 < size && entries_[child + 1].before(entries_[child])) ++child;
-    if (!entries_[child].before(entry)) break;
-    place(position, entries_[child]);
-    position = child;
-  }
   place(position, entry);
 }
 
-inline void Scheduler::Heap::place(uint32_t position, const Entry& entry) {
-  entries_[position] = entry;
+/// Member by member: a wider copy of an entry that was just written stalls the processor.
+[[gnu::always_inline]] inline void Scheduler::Heap::place(uint32_t position, Entry entry) {
+  Entry& slot = entries_[position];
+  slot.order = entry.order;
+  slot.due = entry.due;
+  slot.timer = entry.timer;
   entry.timer->position_ = position;
 }
 

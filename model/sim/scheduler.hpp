@@ -85,22 +85,24 @@ class Scheduler {
   class Heap {
    public:
     struct Entry {
-      Time due;
       uint64_t order;
+      Time due;
       Timer* timer;
-      bool before(const Entry& other) const {
-        return due != other.due ? due < other.due : order < other.order;
-      }
+
+      /// One comparison of 128 bits has no branch to mispredict.
+      bool before(const Entry& other) const { return key() < other.key(); }
+      __uint128_t key() const { return __uint128_t{due} << 64 | order; }
     };
 
     Time next() const { return entries_.empty() ? kNever : entries_.front().due; }
     const std::vector<Entry>& entries() const { return entries_; }
-    void put(const Entry& entry);
+    void put(Timer& timer, Time due, uint64_t order);
     void remove(uint32_t position);
 
    private:
-    void settle(uint32_t position, const Entry& entry);
-    void place(uint32_t position, const Entry& entry);
+    void settle(uint32_t position, Entry entry);
+    void rise(uint32_t position, Entry entry);
+    void place(uint32_t position, Entry entry);
 
     std::vector<Entry> entries_;
   };

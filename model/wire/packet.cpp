@@ -55,7 +55,8 @@ PacketPtr make_packet(const Route& route, size_t payload_size) {
   Packet* packet =
       payload_size <= kSmall ? Pool<kSmall>::take(payload_size) : Pool<kMaxMtu>::take(payload_size);
   packet->route = route;
-  packet->transport = {};
+  static constexpr Transport kBlank;
+  packet->transport = kBlank;
   packet->corrupt = packet->looped_back = false;
   return PacketPtr(packet);
 }
