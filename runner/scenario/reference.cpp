@@ -67,8 +67,11 @@ class Page {
       sections_ += "\n| Key | Takes | Default | Meaning |\n| --- | --- | --- | --- |\n" + rows;
     }
     inner.insert(inner.begin(), included.begin(), included.end());
-    std::ranges::stable_partition(inner, [](TableRef other) { return !is_chapter(other()); });
-    for (const TableRef other : inner) add(other());
+    for (const bool chapters : {false, true}) {
+      for (const TableRef other : inner) {
+        if (is_chapter(other()) == chapters) add(other());
+      }
+    }
   }
 
   static bool is_chapter(const Table& table) {
