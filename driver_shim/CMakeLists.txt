@@ -1,4 +1,17 @@
 # Each family's driver uses that family's names without their namespace.
-hcasim_layer(APART "^drivers/mlx4")
+hcasim_layer(EXCLUDE ^preload/ APART "^drivers/mlx4")
 target_link_libraries(hcasim_driver_shim PUBLIC hcasim::firmware_if PkgConfig::systemc
                                                 PkgConfig::ibverbs ${CMAKE_DL_LIBS})
+
+# What `hcasim exec` preloads. It is loaded into every program of a command, so it needs only libc,
+# exports only the calls that it stands in for, and is never built with a sanitizer.
+file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp client/*.cpp)
+add_library(hcasim_preload MODULE ${preload_sources} remote/socket.cpp)
+target_include_directories(hcasim_preload PRIVATE
+                           $<TARGET_PROPERTY:hcasim_driver_shim,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(hcasim_preload PRIVATE -fno-sanitize=all -fno-exceptions -fno-rtti
+                       -fno-delete-null-pointer-checks -fno-semantic-interposition -U_GLIBCXX_ASSERTIONS)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map)
+target_link_options(hcasim_preload PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc
+                    LINKER:--version-script=${exports},--exclude-libs=ALL,--gc-sections,--as-needed,-z,defs)
+set_target_properties(hcasim_preload PROPERTIES LINK_DEPENDS ${exports})

@@ -28,4 +28,17 @@ Result checked(Result result) {
   return result;
 }
 
+/// Returns the errno that `work` throws, or 0.
+template <class Work>
+int errno_of(Work work) {
+  try {
+    work();
+    return 0;
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+}
+
 }  // namespace hcasim::shim

@@ -2,28 +2,24 @@
 
 #include <fmt/core.h>
 #include <infiniband/verbs.h>
-#include <sys/resource.h>
 
-#include "driver_shim/sysfs.hpp"
+#include "driver_shim/client/open_device.hpp"
 
 namespace hcasim::shim {
 namespace {
 
-/// Each device takes four descriptors, and the usual soft limit is 1,024.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
+KernelLink* current_link = nullptr;
 
 }  // namespace
 
+KernelLink* kernel_link() { return current_link; }
+
 LocalLink::LocalLink(std::vector<IbDevice*> devices) : devices_(std::move(devices)) {
   raise_descriptor_limit();
-  const SysfsTree sysfs(devices_);
+  const SysfsTree sysfs;
+  sysfs.list(devices_);
   setenv("SYSFS_PATH", sysfs.root().c_str(), 1);
-  use_kernel_link(this);
+  current_link = this;
 
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(
       ibv_get_device_list(nullptr), ibv_free_device_list);
@@ -46,21 +42,30 @@ LocalLink::LocalLink(std::vector<IbDevice*> devices) : devices_(std::move(device
 
 LocalLink::~LocalLink() {
   for (ibv_context* context : contexts_) ibv_close_device(context);
-  use_kernel_link(nullptr);
+  current_link = nullptr;
 }
 
 File& LocalLink::file_of(const ibv_context* context) const { return *files_.at(context->cmd_fd); }
 
-int LocalLink::open(unsigned minor) {
+int LocalLink::open(std::string_view name) {
   try {
-    auto file = std::make_unique<File>(*devices_[minor], local_process());
-    const int fd = local_process().install(file->doorbells().duplicate());
-    files_.resize(std::max<size_t>(files_.size(), fd + 1));
-    files_[fd] = std::move(file);
-    return fd;
+    auto file = std::make_unique<File>(*find(name), local_process());
+    UniqueFd fd = file->doorbells().duplicate();
+    if (const int error = OpenDevice::add(*this, fd.get())) fail(error);
+    files_.resize(std::max<size_t>(files_.size(), fd.get() + 1));
+    files_[fd.get()] = std::move(file);
+    return fd.release();
   } catch (const std::system_error& error) {
     return -error.code().value();
   }
+}
+
+bool LocalLink::close(int fd) {
+  if (is_device(fd)) {
+    files_[fd].reset();
+    OpenDevice::remove(fd);
+  }
+  return true;
 }
 
 }  // namespace hcasim::shim

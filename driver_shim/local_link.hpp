@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "driver_shim/client/kernel_link.hpp"
+#include "driver_shim/sysfs/tree.hpp"
 #include "driver_shim/uverbs/file.hpp"
 
 namespace hcasim::shim {
@@ -13,19 +14,22 @@ class LocalLink final : KernelLink {
  public:
   /// The devices must outlive this. Throws if libibverbs or a provider cannot open one.
   explicit LocalLink(std::vector<IbDevice*> devices);
-  ~LocalLink() override;
+  ~LocalLink();
 
   ibv_context* context(size_t device) const { return contexts_.at(device); }
   File& file_of(const ibv_context* context) const;
 
  private:
-  bool has_device(unsigned minor) override { return minor < devices_.size(); }
-  int open(unsigned minor) override;
-  void close(int fd) override { files_[fd].reset(); }
+  bool has_device(std::string_view name) override { return find(name) != nullptr; }
+  int open(std::string_view name) override;
+  bool is_device(int fd) override { return static_cast<size_t>(fd) < files_.size() && files_[fd]; }
+  bool close(int fd) override;
   int ioctl(int fd, unsigned long request, void* argument) override {
     return files_[fd]->ioctl(request, reinterpret_cast<uint64_t>(argument));
   }
   void ring(int fd, uint32_t offset, ConstBytes data) override { files_[fd]->ring(offset, data); }
+
+  IbDevice* find(std::string_view name) const { return device_named(devices_, name); }
 
   std::vector<IbDevice*> devices_;
   /// By descriptor.

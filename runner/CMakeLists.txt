@@ -15,6 +15,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hcasim ${cli_sources})
 hcasim_unite(hcasim)
 target_link_libraries(hcasim PRIVATE hcasim::runner CLI11::CLI11)
+add_dependencies(hcasim hcasim_preload)
 target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
 # Only options are parsed here, and CLI11 takes long to optimise.
 target_compile_options(hcasim PRIVATE -O0)

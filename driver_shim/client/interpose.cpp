@@ -3,75 +3,33 @@
 
 #undef _FORTIFY_SOURCE  // It would define open() itself.
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <charconv>
-#include <cstdarg>
-#include <string_view>
-
+#include "driver_shim/client/hidden_symbol.hpp"
 #include "driver_shim/client/open_device.hpp"
+#include "driver_shim/client/paths.hpp"
 
 namespace hcasim::shim {
 namespace {
 
-constexpr std::string_view kDeviceFolder = "/dev/infiniband/";
-constexpr std::string_view kDevicePrefix = "/dev/infiniband/uverbs";
-
-KernelLink* kernel = nullptr;
-
-/// The definition that this one hides.
-template <auto kOurs>
-auto next(const char* name) {
-  static const auto hidden = reinterpret_cast<decltype(kOurs)>(dlsym(RTLD_NEXT, name));
-  return hidden;
-}
-
-int failure(int error) {
-  errno = error;
-  return -1;
-}
-
-/// The whole folder is ours, so that a real adapter is never opened.
-bool is_ours(const char* path) {
-  return kernel != nullptr && std::string_view(path).starts_with(kDeviceFolder);
-}
-
-std::optional<unsigned> device_at(std::string_view path) {
-  if (!path.starts_with(kDevicePrefix)) return std::nullopt;
-  unsigned minor = 0;
-  const char* end = path.data() + path.size();
-  const auto [rest, error] = std::from_chars(path.data() + kDevicePrefix.size(), end, minor);
-  if (error != std::errc{} || rest != end || !kernel->has_device(minor)) return std::nullopt;
-  return minor;
-}
-
 int describe_device(struct stat* status) {
   *status = {};
   status->st_mode = S_IFCHR | 0666;
+  status->st_nlink = 1;
   return 0;
-}
-
-int open_device(const char* path) {
-  const std::optional<unsigned> minor = device_at(path);
-  if (!minor) return failure(ENOENT);
-  const int fd = kernel->open(*minor);
-  if (fd < 0) return failure(-fd);
-  const int error = OpenDevice::add(*kernel, fd);
-  if (error == 0) return fd;
-  kernel->close(fd);
-  close(fd);
-  return failure(error);
 }
 
 }  // namespace
 
-void use_kernel_link(KernelLink* link) { kernel = link; }
+int open_device(std::string_view name) {
+  if (!kernel_link()->has_device(name)) return failure(ENOENT);
+  const int fd = kernel_link()->open(name);
+  return fd < 0 ? failure(-fd) : fd;
+}
 
 }  // namespace hcasim::shim
 
@@ -80,30 +38,29 @@ using namespace hcasim::shim;
 extern "C" {
 
 int open(const char* path, int flags, ...) {
-  if (is_ours(path)) return open_device(path);
+  if (const auto device = device_name(path)) return open_device(*device);
   va_list arguments;
   va_start(arguments, flags);
-  const mode_t mode =
-      (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
+  const mode_t mode = mode_argument(flags, arguments);
   va_end(arguments);
-  return next<open>("open")(path, flags, mode);
+  return next<open>("open")(RealPath(path), flags, mode);
 }
 
 int close(int fd) {
-  if (const OpenDevice* device = OpenDevice::find(fd)) {
-    device->link().close(fd);
-    OpenDevice::remove(fd);
-  }
+  if (KernelLink* kernel = kernel_link(); kernel != nullptr && !kernel->close(fd))
+    return failure(EBADF);
   return next<close>("close")(fd);
 }
 
 int stat(const char* path, struct stat* status) noexcept {
-  if (is_ours(path)) return device_at(path) ? describe_device(status) : failure(ENOENT);
-  return fstatat(AT_FDCWD, path, status, 0);
+  if (const auto device = device_name(path))
+    return kernel_link()->has_device(*device) ? describe_device(status) : failure(ENOENT);
+  return next<stat>("stat")(RealPath(path), status);
 }
 
 int fstat(int fd, struct stat* status) noexcept {
-  if (OpenDevice::find(fd) != nullptr) return describe_device(status);
+  if (KernelLink* kernel = kernel_link(); kernel != nullptr && kernel->is_device(fd))
+    return describe_device(status);
   return next<fstat>("fstat")(fd, status);
 }
 
@@ -124,7 +81,7 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
 
 /// libibverbs lists devices by netlink if it can, and would then find the real ones.
 int socket(int domain, int type, int protocol) noexcept {
-  if (kernel != nullptr && domain == AF_NETLINK && protocol == NETLINK_RDMA)
+  if (kernel_link() != nullptr && domain == AF_NETLINK && protocol == NETLINK_RDMA)
     return failure(EPROTONOSUPPORT);
   return next<socket>("socket")(domain, type, protocol);
 }
@@ -141,6 +98,16 @@ int ibv_resolve_eth_l2_from_gid(ibv_context* context, ibv_ah_attr* address,
   hcasim::be48(0).set({mac, ETHERNET_LL_SIZE}, query.mac);
   if (vlan != nullptr) *vlan = query.vlan;
   return 0;
+}
+
+/// For QPs that the direct verbs made, behind the context's back.
+ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
+  ibv_qp_ex* extended = next<ibv_qp_to_qp_ex>("ibv_qp_to_qp_ex")(qp);
+  if (OpenDevice* device = OpenDevice::find(qp->context->cmd_fd);
+      device != nullptr && extended != nullptr) {
+    device->wrap(*extended);
+  }
+  return extended;
 }
 
 }  // extern "C"

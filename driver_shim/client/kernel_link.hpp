@@ -2,6 +2,9 @@
 
 #include <sys/ioctl.h>
 
+#include <climits>
+#include <string_view>
+
 #include "firmware_if/address.hpp"
 #include "firmware_if/field.hpp"
 
@@ -9,21 +12,32 @@ struct ibv_context;
 
 namespace hcasim::shim {
 
+using PathBuffer = std::array<char, PATH_MAX>;
+
 /// The way from a process's libibverbs to the shim's kernel, wherever that runs.
 class KernelLink {
  public:
-  virtual ~KernelLink() = default;
-
-  /// Whether /dev/infiniband/uverbs<minor> exists.
-  virtual bool has_device(unsigned minor) = 0;
-  /// Returns a descriptor, or minus an errno.
-  virtual int open(unsigned minor) = 0;
-  /// The process is about to close the descriptor.
-  virtual void close(int fd) = 0;
+  /// Whether /dev/infiniband has a file of this name.
+  virtual bool has_device(std::string_view name) = 0;
+  /// Opens one that it has. Returns a descriptor, or minus an errno.
+  virtual int open(std::string_view name) = 0;
+  virtual bool is_device(int fd) = 0;
+  /// The process is about to close a descriptor, of any kind. Returns false if it must stay open.
+  virtual bool close(int fd) = 0;
   /// Returns 0 or an errno.
   virtual int ioctl(int fd, unsigned long request, void* argument) = 0;
+
+  /// Whether a doorbell of this device would get anywhere.
+  virtual bool reaches(int /*fd*/) { return true; }
   /// A store to the doorbell pages, at this offset of the file.
   virtual void ring(int fd, uint32_t offset, ConstBytes data) = 0;
+
+  /// Where the file that the process calls `path` really is.
+  virtual const char* locate(const char* path, PathBuffer& /*buffer*/) { return path; }
+
+ protected:
+  /// Trivial, so that a link can outlast the destructors that still use their devices at exit.
+  ~KernelLink() = default;
 };
 
 /// Asks for what libibverbs would otherwise learn from the real kernel's neighbour table.
@@ -36,10 +50,12 @@ struct NeighbourQuery {
 };
 inline constexpr unsigned long kNeighbourIoctl = _IOWR('H', 1, NeighbourQuery);
 
-/// From now on this process's libibverbs finds the link's devices and no others. Null ends that.
-void use_kernel_link(KernelLink* link);
+/// While this is not null, the process's libibverbs finds the link's devices and no others.
+/// Whoever supplies a link defines it.
+KernelLink* kernel_link();
 
-/// Makes the context's ibv_post_send and ibv_req_notify_cq forward the doorbells that they write.
+/// Makes the context's ibv_post_send, ibv_wr_complete and ibv_req_notify_cq forward the doorbells
+/// that they write.
 void forward_doorbells(ibv_context* context);
 /// Forwards every doorbell that was written in some other way.
 void collect_doorbells(ibv_context* context);

@@ -1,10 +1,10 @@
 #include "driver_shim/client/open_device.hpp"
 
-#include <sched.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <mutex>
 #include <utility>
 
 #include "firmware_if/formats/doorbell.hpp"
@@ -24,19 +24,6 @@ Word load(const uint8_t* place) {
 
 }  // namespace
 
-class OpenDevice::Lock {
- public:
-  explicit Lock(OpenDevice& device) : busy_(device.busy_) {
-    while (busy_.test_and_set(std::memory_order_acquire)) sched_yield();
-  }
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
-  ~Lock() { busy_.clear(std::memory_order_release); }
-
- private:
-  std::atomic_flag& busy_;
-};
-
 int OpenDevice::add(KernelLink& link, int fd) {
   if (static_cast<size_t>(fd) >= table_.size()) return EMFILE;
   void* pages = mmap(nullptr, kFileSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -53,31 +40,94 @@ void OpenDevice::remove(int fd) {
 }
 
 void OpenDevice::wrap(ibv_context& context) {
-  if (provider_post_send_ != nullptr) return;
-  provider_post_send_ = std::exchange(context.ops.post_send, post_send);
-  provider_request_notification_ = std::exchange(context.ops.req_notify_cq, request_notification);
+  if (provider_.post_send != nullptr) return;
+  provider_.post_send = std::exchange(context.ops.post_send, post_send);
+  provider_.request_notification = std::exchange(context.ops.req_notify_cq, request_notification);
+  provider_.create_extended_qp =
+      std::exchange(verbs_get_ctx(&context)->create_qp_ex, create_extended_qp);
+}
+
+void OpenDevice::wrap(ibv_qp_ex& qp) {
+  if (qp.wr_start == nullptr || qp.wr_start == start_requests) return;
+  provider_.start_requests = std::exchange(qp.wr_start, start_requests);
+  provider_.abort_requests = std::exchange(qp.wr_abort, abort_requests);
 }
 
 void OpenDevice::collect_all() {
-  const Lock lock(*this);
+  const std::lock_guard lock(pages_lock_);
   while (collect_one()) {
   }
 }
 
+template <class Call>
+int OpenDevice::forward(Call call) {
+  const std::lock_guard lock(pages_lock_);
+  const int result = call();
+  collect_one();
+  return result;
+}
+
+// ibv_post_send takes the provider's queue lock inside ours, and ibv_wr_start takes it outside.
+// The QP's own mutex, taken first by both, keeps the two orders from meeting.
 int OpenDevice::post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** bad_request) {
-  OpenDevice& device = *find(qp->context->cmd_fd);
-  const Lock lock(device);
-  const int result = device.provider_post_send_(qp, request, bad_request);
-  device.collect_one();
+  OpenDevice& device = of(qp->context);
+  if (!device.link_.reaches(device.fd_)) {
+    *bad_request = request;
+    return EIO;
+  }
+  const bool both_ways = device.provider_.start_requests.load(std::memory_order_relaxed) != nullptr;
+  if (both_ways) pthread_mutex_lock(&qp->mutex);
+  const int result =
+      device.forward([&] { return device.provider_.post_send(qp, request, bad_request); });
+  if (both_ways) pthread_mutex_unlock(&qp->mutex);
   return result;
 }
 
 int OpenDevice::request_notification(ibv_cq* cq, int solicited_only) {
-  OpenDevice& device = *find(cq->context->cmd_fd);
-  const Lock lock(device);
-  const int result = device.provider_request_notification_(cq, solicited_only);
-  device.collect_one();
+  OpenDevice& device = of(cq->context);
+  if (!device.link_.reaches(device.fd_)) return EIO;
+  return device.forward([&] { return device.provider_.request_notification(cq, solicited_only); });
+}
+
+ibv_qp* OpenDevice::create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex* attributes) {
+  ibv_qp* qp = of(context).provider_.create_extended_qp(context, attributes);
+  if (qp != nullptr) ibv_qp_to_qp_ex(qp);
+  return qp;
+}
+
+/// libmlx5 replaces wr_complete whenever the QP's state changes, so it is wrapped here each time.
+void OpenDevice::start_requests(ibv_qp_ex* qp) {
+  auto& provider = of(qp->qp_base.context).provider_;
+  pthread_mutex_lock(&qp->qp_base.mutex);
+  provider.start_requests.load()(qp);
+  constexpr std::array<CompleteRequests, 2> kOurs{complete_requests<0>, complete_requests<1>};
+  if (std::ranges::count(kOurs, qp->wr_complete) != 0) return;
+  for (size_t variant = 0; variant < kOurs.size(); ++variant) {
+    CompleteRequests known = nullptr;
+    provider.complete_requests[variant].compare_exchange_strong(known, qp->wr_complete);
+    if (known == nullptr || known == qp->wr_complete) {
+      qp->wr_complete = kOurs[variant];
+      return;
+    }
+  }
+}
+
+template <size_t kVariant>
+int OpenDevice::complete_requests(ibv_qp_ex* qp) {
+  OpenDevice& device = of(qp->qp_base.context);
+  if (!device.link_.reaches(device.fd_)) {
+    abort_requests(qp);
+    return EIO;
+  }
+  const int result =
+      device.forward([&] { return device.provider_.complete_requests[kVariant].load()(qp); });
+  pthread_mutex_unlock(&qp->qp_base.mutex);
   return result;
+}
+
+void OpenDevice::abort_requests(ibv_qp_ex* qp) {
+  of(qp->qp_base.context).provider_.abort_requests.load()(qp);
+  pthread_mutex_unlock(&qp->qp_base.mutex);
 }
 
 /// A provider call rings at most once, and most often where the last one did.

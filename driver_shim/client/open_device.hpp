@@ -6,6 +6,7 @@
 
 #include "driver_shim/client/doorbell_directory.hpp"
 #include "driver_shim/client/kernel_link.hpp"
+#include "driver_shim/client/spin_lock.hpp"
 
 namespace hcasim::shim {
 
@@ -13,6 +14,8 @@ namespace hcasim::shim {
 /// call, this finds what the provider stored there, forwards it and wipes it.
 class OpenDevice {
  public:
+  static constexpr int kMaxDescriptors = 1 << 16;
+
   /// Null if the descriptor is no device of the shim.
   static OpenDevice* find(int fd) {
     return static_cast<size_t>(fd) < table_.size() ? table_[fd].load(std::memory_order_acquire)
@@ -24,17 +27,26 @@ class OpenDevice {
 
   KernelLink& link() const { return link_; }
   void wrap(ibv_context& context);
+  void wrap(ibv_qp_ex& qp);
   void collect_all();
 
  private:
-  /// Held from before a provider call until its doorbell is collected, since the next call could
-  /// overwrite it.
-  class Lock;
+  using CompleteRequests = decltype(ibv_qp_ex::wr_complete);
 
   OpenDevice(KernelLink& link, int fd, uint8_t* pages) : link_(link), fd_(fd), pages_(pages) {}
 
+  static OpenDevice& of(const ibv_context* context) { return *find(context->cmd_fd); }
+  /// Makes a provider call that may ring, and forwards its doorbell.
+  template <class Call>
+  int forward(Call call);
+
   static int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** bad_request);
   static int request_notification(ibv_cq* cq, int solicited_only);
+  static ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex* attributes);
+  static void start_requests(ibv_qp_ex* qp);
+  template <size_t kVariant>
+  static int complete_requests(ibv_qp_ex* qp);
+  static void abort_requests(ibv_qp_ex* qp);
 
   bool collect_one();
   bool collect_from(uint32_t group);
@@ -42,15 +54,25 @@ class OpenDevice {
     return *reinterpret_cast<const DoorbellDirectory*>(pages_ + DoorbellDirectory::kOffset);
   }
 
-  static inline std::array<std::atomic<OpenDevice*>, 1U << 16> table_{};
+  static inline std::array<std::atomic<OpenDevice*>, kMaxDescriptors> table_{};
 
   KernelLink& link_;
   int fd_;
   uint8_t* pages_;
   uint32_t last_group_ = 0;
-  std::atomic_flag busy_;
-  decltype(ibv_context_ops::post_send) provider_post_send_ = nullptr;
-  decltype(ibv_context_ops::req_notify_cq) provider_request_notification_ = nullptr;
+  /// Held from before a provider call until its doorbell is collected, since the next call could
+  /// overwrite it.
+  SpinLock pages_lock_;
+  /// The provider's own functions.
+  struct {
+    decltype(ibv_context_ops::post_send) post_send;
+    decltype(ibv_context_ops::req_notify_cq) request_notification;
+    decltype(verbs_context::create_qp_ex) create_extended_qp;
+    std::atomic<decltype(ibv_qp_ex::wr_start)> start_requests;
+    std::atomic<decltype(ibv_qp_ex::wr_abort)> abort_requests;
+    /// libmlx5 has one for QPs that can send and one for the others.
+    std::array<std::atomic<CompleteRequests>, 2> complete_requests;
+  } provider_{};
 };
 
 }  // namespace hcasim::shim

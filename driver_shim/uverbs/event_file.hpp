@@ -1,29 +1,30 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
-#include "driver_shim/host/process.hpp"
+#include "driver_shim/host/socket_pair.hpp"
 
 namespace hcasim::shim {
 
-/// A completion channel, or a context's asynchronous events: a pipe of fixed-size records, each of
-/// which starts with the 64-bit handle of the object that it is about.
+/// A completion channel, or a context's asynchronous events: a stream of fixed-size records, each
+/// of which starts with the 64-bit handle of the object that it is about.
 class EventFile {
  public:
-  EventFile(Process& process, size_t record_size);
+  EventFile(Process& process, size_t record_size) : record_size_(record_size), stream_(process) {}
 
   /// The descriptor's number in the process.
-  int fd() const { return user_fd_; }
+  int fd() const { return stream_.fd(); }
   void post(ConstBytes record);
   /// Takes back the unread events of an object that is going away, and returns how many the
   /// process has read. libibverbs waits until that many are acknowledged.
   uint32_t retire(uint64_t user_handle);
 
  private:
+  std::vector<uint8_t> take_unread();
+
   size_t record_size_;
-  /// Both ends of the pipe, without blocking.
-  UniqueFd pipe_;
-  int user_fd_;
+  SocketPair stream_;
   std::map<uint64_t, uint32_t> posted_;
 };
 

@@ -6,22 +6,6 @@
 #include "driver_shim/uverbs/methods/methods.hpp"
 
 namespace hcasim::shim {
-namespace {
-
-/// Returns the errno that `work` throws, or 0.
-template <class Work>
-int errno_of(Work work) {
-  try {
-    work();
-    return 0;
-  } catch (const std::system_error& error) {
-    return error.code().value();
-  } catch (const std::bad_alloc&) {
-    return ENOMEM;
-  }
-}
-
-}  // namespace
 
 File::File(IbDevice& device, Process& process)
     : device_(device), process_(process), doorbells_(device.abi().doorbell_layout()) {

@@ -102,9 +102,9 @@ void IbDevice::deliver(const Eqe& eqe) {
     case EventType::access_error: return notify(qps, eqe.number, IBV_EVENT_QP_ACCESS_ERR);
     case EventType::last_wqe_reached: return notify(qps, eqe.number, IBV_EVENT_QP_LAST_WQE_REACHED);
     case EventType::port_change:
+      port_is_up_ = eqe.detail == Eqe::kPortActive;
       for (File* file : files)
-        file->post_event(eqe.number, eqe.detail == Eqe::kPortActive ? IBV_EVENT_PORT_ACTIVE
-                                                                    : IBV_EVENT_PORT_ERR);
+        file->post_event(eqe.number, port_is_up_ ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
       return;
     case EventType::device_fatal:
       failed_ = true;

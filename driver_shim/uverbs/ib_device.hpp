@@ -19,6 +19,10 @@ struct DeviceConfig {
   uint8_t cqe_size = 64;
   double core_clock_mhz = 0;
   double link_gbps = 0;
+  uint8_t pcie_generation = 0;
+  uint8_t pcie_lanes = 0;
+  /// The IPv4 address by which the connection manager knows the port, on either link.
+  Gid ip_address{};
   /// Ethernet only. The neighbours must outlive the device.
   std::vector<GidEntry> gids;
   const Neighbours* neighbours = nullptr;
@@ -35,6 +39,8 @@ class IbDevice {
   bool ethernet() const { return facts().port.link == LinkType::ethernet; }
   /// The adapter has reported a fatal error.
   bool failed() const { return failed_; }
+  /// As the adapter's events have told.
+  bool port_is_up() const { return port_is_up_ && !failed_; }
   PciFunction& pci() { return pci_; }
   Driver& driver() { return *driver_; }
   ProviderAbi& abi() { return *abi_; }
@@ -67,6 +73,7 @@ class IbDevice {
   std::unique_ptr<Placeholders> placeholders_;
   uint8_t key_tag_ = 0;
   bool failed_ = false;
+  bool port_is_up_ = true;
 };
 
 }  // namespace hcasim::shim

@@ -9,6 +9,12 @@ void Timer::set(Time due) {
   scheduler_.heap_of(*this).put(*this, std::max(due, scheduler_.now_), scheduler_.order_++);
 }
 
+void Timer::set_endless(Time due) {
+  const Time grain = scheduler_.endless_grain_;
+  set((due + grain - 1) / grain * grain);
+  endless_ = true;
+}
+
 void Timer::cancel() {
   if (pending()) scheduler_.heap_of(*this).remove(position_);
 }

@@ -31,10 +31,7 @@ class Timer {
   void set(Time due);
   /// For a timeout that is set again for as long as software does nothing, such as an RNR retry
   /// without limit. Once it has fired in vain it no longer keeps the simulation from being idle.
-  void set_endless(Time due) {
-    set(due);
-    endless_ = true;
-  }
+  void set_endless(Time due);
   void cancel();
 
  private:
@@ -66,6 +63,10 @@ class Scheduler {
 
   /// Something happened that software can react to, so endless timeouts get another chance.
   void note_progress() { ++epoch_; }
+
+  /// Endless timeouts that are set from now on wait for the next multiple of `grain`. With a coarse
+  /// one they fire seldom, and together.
+  void set_endless_grain(Time grain) { endless_grain_ = grain; }
 
   Time next_work() const { return work_.next(); }
   Time next_timeout() const { return timeouts_.next(); }
@@ -116,6 +117,7 @@ class Scheduler {
   Time now_ = 0;
   Time horizon_ = kNever;
   Callback<Time> catch_up_;
+  Time endless_grain_ = 1;
   uint64_t order_ = 0;
   uint64_t epoch_ = 1;
   bool stopping_ = false;

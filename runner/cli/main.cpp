@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
   add_merge_command(app, status);
   add_perf_command(app, status);
   add_keys_command(app);
+  add_exec_command(app, status);
   add_decode_command(app);
 
   try {

@@ -31,12 +31,16 @@ void FaultInjector::tap_cables(TestbedSpec& spec) {
 }
 
 void FaultInjector::inject(const FaultSpec& spec, Target target, Testbed& testbed) {
-  Scheduler& scheduler = testbed.scheduler();
+  inject(spec, target, testbed.scheduler(), target.host ? &testbed.adapter(*target.host) : nullptr);
+}
+
+void FaultInjector::inject(const FaultSpec& spec, Target target, Scheduler& scheduler,
+                           AdapterControls* adapter) {
   if (spec.hits_packets()) return packets_.add(spec, target.host, scheduler.now() + spec.after);
-  if (!target.host) refuse(spec.place, "the fault needs a 'qp' or a 'host'");
-  AdapterControls& adapter = testbed.adapter(*target.host);
-  after(spec.after, scheduler, [&spec, &adapter, target] { strike(spec, target.qp, adapter); });
-  if (spec.lasts) after(spec.after + *spec.lasts, scheduler, [&] { adapter.set_link(true); });
+  if (adapter == nullptr) refuse(spec.place, "the fault needs a 'qp' or a 'host'");
+  after(spec.after, scheduler, [&spec, adapter, target] { strike(spec, target.qp, *adapter); });
+  if (spec.lasts)
+    after(spec.after + *spec.lasts, scheduler, [adapter] { adapter->set_link(true); });
 }
 
 void FaultInjector::detach() {

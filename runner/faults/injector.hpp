@@ -21,6 +21,8 @@ class FaultInjector {
   void tap_cables(TestbedSpec& spec);
   /// Starts the fault now, or `spec.after` from now. The spec must outlive the testbed.
   void inject(const FaultSpec& spec, Target target, Testbed& testbed);
+  /// `adapter` is that of the target's host, if it has one.
+  void inject(const FaultSpec& spec, Target target, Scheduler& scheduler, AdapterControls* adapter);
   /// Call this just before the testbed is destroyed.
   void detach();
 

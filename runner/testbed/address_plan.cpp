@@ -26,14 +26,6 @@ Gid ipv6_gid(Mac mac, std::optional<uint16_t> vlan) {
   return gid;
 }
 
-/// In 10.0.0.0/8.
-Gid ipv4_gid(NodeId host, std::optional<uint16_t> vlan) {
-  Gid gid{};
-  be16(kIpv4InGid - 2).set(gid, 0xffff);
-  be32(kIpv4InGid).set(gid, 10U << 24 | vlan.value_or(0) << 12 | (host + 1));
-  return gid;
-}
-
 }  // namespace
 
 AddressPlan::AddressPlan(const TestbedSpec& spec) : spec_(spec) {
@@ -69,6 +61,14 @@ std::vector<uint64_t> AddressPlan::link_addresses(NodeId host) const {
   return lids;
 }
 
+Gid AddressPlan::ipv4_address(NodeId host, std::optional<uint16_t> vlan) const {
+  Gid gid{};
+  be16(kIpv4InGid - 2).set(gid, 0xffff);
+  be32(kIpv4InGid)
+      .set(gid, uint32_t{spec_.ipv4_network} << 24 | vlan.value_or(0) << 12 | (host + 1));
+  return gid;
+}
+
 std::vector<GidEntry> AddressPlan::gids(NodeId host) const {
   if (spec_.link != LinkType::ethernet) return {};
   std::vector<std::optional<uint16_t>> interfaces{std::nullopt};
@@ -76,7 +76,7 @@ std::vector<GidEntry> AddressPlan::gids(NodeId host) const {
                     spec_.hosts[host].vlans.end());
   std::vector<GidEntry> table;
   for (const std::optional<uint16_t> vlan : interfaces) {
-    for (const Gid& gid : {ipv6_gid(identity(host).mac, vlan), ipv4_gid(host, vlan)}) {
+    for (const Gid& gid : {ipv6_gid(identity(host).mac, vlan), ipv4_address(host, vlan)}) {
       table.push_back({gid, false, vlan});
       if (spec_.profile.roce_v2) table.push_back({gid, true, vlan});
     }

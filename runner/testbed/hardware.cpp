@@ -97,6 +97,9 @@ Hardware::Hardware(const TestbedSpec& spec, EventStream& events)
                            .cqe_size = profile.cqe_size,
                            .core_clock_mhz = profile.core_clock_mhz,
                            .link_gbps = profile.link.gbps(spec.link),
+                           .pcie_generation = static_cast<uint8_t>(profile.pcie.generation),
+                           .pcie_lanes = static_cast<uint8_t>(profile.pcie.lanes),
+                           .ip_address = addresses_.ipv4_address(id),
                            .gids = addresses_.gids(id),
                            .neighbours = &neighbours_}));
   }

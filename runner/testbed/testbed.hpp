@@ -49,6 +49,8 @@ struct TestbedSpec {
   Topology topology = Topology::one_switch;
   /// A host's place here is its `NodeId`.
   std::vector<HostSpec> hosts;
+  /// The first byte of the hosts' IPv4 addresses.
+  uint8_t ipv4_network = 10;
   /// The taps for a host's cable, nearest the adapter first. They must outlive the testbed.
   std::function<std::vector<CableTap*>(NodeId)> taps;
   /// Called for each adapter before its driver starts, to put other blocks in its slots.

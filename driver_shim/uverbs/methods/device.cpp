@@ -6,6 +6,8 @@ namespace hcasim::shim {
 namespace {
 
 constexpr uint32_t kMellanox = 0x02c9;
+/// The network interface that an Ethernet port is said to have: the one that every host has.
+constexpr uint32_t kLoopbackIndex = 1;
 
 ib_uverbs_ex_query_device_resp describe(IbDevice& device) {
   const auto& [firmware, limits, port] = device.facts();
@@ -56,10 +58,10 @@ uint8_t lane_speed(double gbps) {
 ib_uverbs_gid_entry gid_entry(const IbDevice& device, uint32_t index) {
   const GidEntry& entry = device.config().gids[index];
   const uint32_t roce = entry.roce_v2 ? IB_UVERBS_GID_TYPE_ROCE_V2 : IB_UVERBS_GID_TYPE_ROCE_V1;
-  ib_uverbs_gid_entry answer{
-      .gid_index = index,
-      .port_num = 1,
-      .gid_type = device.ethernet() ? roce : uint32_t{IB_UVERBS_GID_TYPE_IB}};
+  ib_uverbs_gid_entry answer{.gid_index = index,
+                             .port_num = 1,
+                             .gid_type = device.ethernet() ? roce : uint32_t{IB_UVERBS_GID_TYPE_IB},
+                             .netdev_ifindex = device.ethernet() ? kLoopbackIndex : 0};
   std::memcpy(answer.gid, entry.gid.data(), entry.gid.size());
   return answer;
 }
@@ -94,15 +96,12 @@ void query_device_ex(File& file, Request& request) {
   file.device().abi().answer_device(request);
 }
 
-void query_port(File& file, Request& request) {
+ib_uverbs_query_port_resp describe_port(IbDevice& device) {
   constexpr uint8_t kFourLanes = 2;
   constexpr uint8_t kPolling = 2;
   constexpr uint8_t kLinkUp = 5;
-  require(request.value(UVERBS_ATTR_QUERY_PORT_PORT_NUM) == 1);
-  IbDevice& device = file.device();
   const bool up = device.driver().link_up();
-  ib_uverbs_query_port_resp_ex response{};
-  ib_uverbs_query_port_resp& port = response.legacy_resp;
+  ib_uverbs_query_port_resp port{};
   port.state = up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
   port.phys_state = up ? kLinkUp : kPolling;
   port.max_mtu = port.active_mtu = IBV_MTU_4096;
@@ -123,7 +122,13 @@ void query_port(File& file, Request& request) {
     port.sm_lid = 1;
     port.subnet_timeout = 18;
   }
-  request.out(UVERBS_ATTR_QUERY_PORT_RESP, response);
+  return port;
+}
+
+void query_port(File& file, Request& request) {
+  require(request.value(UVERBS_ATTR_QUERY_PORT_PORT_NUM) == 1);
+  request.out(UVERBS_ATTR_QUERY_PORT_RESP,
+              ib_uverbs_query_port_resp_ex{.legacy_resp = describe_port(file.device())});
 }
 
 void query_gid(File& file, Request& request) {

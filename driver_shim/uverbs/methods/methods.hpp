@@ -7,6 +7,8 @@ namespace hcasim::shim {
 /// Runs the method that a request names. A failure is thrown (see errno_error.hpp).
 void serve(File& file, Request& request);
 
+ib_uverbs_query_port_resp describe_port(IbDevice& device);
+
 using Method = void(File& file, Request& request);
 
 // device.cpp

@@ -1,4 +1,4 @@
-#include "driver_shim/sysfs.hpp"
+#include "driver_shim/sysfs/tree.hpp"
 
 #include <fmt/os.h>
 
@@ -10,19 +10,30 @@ namespace hcasim::shim {
 
 namespace fs = std::filesystem;
 
-SysfsTree::SysfsTree(std::span<IbDevice* const> devices) {
+std::string device_file_name(size_t index) { return fmt::format("uverbs{}", index); }
+
+IbDevice* device_named(std::span<IbDevice* const> devices, std::string_view file_name) {
+  for (size_t index = 0; index < devices.size(); ++index) {
+    if (file_name == device_file_name(index)) return devices[index];
+  }
+  return nullptr;
+}
+
+SysfsTree::SysfsTree() {
   std::string name = fs::temp_directory_path() / "hcasim-sysfs-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot make " + name + "; set TMPDIR to a writable folder");
   }
-  root_ = name;
+  root_ = fs::absolute(name);
+}
 
+void SysfsTree::list(std::span<IbDevice* const> devices) const {
   const fs::path verbs = "class/infiniband_verbs";
   write(verbs / "abi_version", fmt::to_string(IB_USER_VERBS_ABI_VERSION));
   for (size_t minor = 0; minor < devices.size(); ++minor) {
     const DeviceConfig& config = devices[minor]->config();
-    const fs::path node = verbs / fmt::format("uverbs{}", minor);
+    const fs::path node = verbs / device_file_name(minor);
     write(node / "ibdev", config.name);
     write(node / "abi_version", fmt::to_string(devices[minor]->abi().version()));
     // With a real number, libibverbs would fall back to /dev/char, where a real adapter may be.
@@ -45,6 +56,12 @@ void SysfsTree::write(const fs::path& file, const std::string& line) const {
   fmt::ostream out = fmt::output_file(path.string());
   out.print("{}\n", line);
   out.close();
+}
+
+void SysfsTree::link(const fs::path& name, const fs::path& folder) const {
+  fs::create_directories(root_ / folder);
+  fs::create_directories(root_ / name.parent_path());
+  fs::create_directory_symlink(folder.lexically_relative(name.parent_path()), root_ / name);
 }
 
 }  // namespace hcasim::shim

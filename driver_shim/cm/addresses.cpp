@@ -1,0 +1,142 @@
+#include "driver_shim/cm/addresses.hpp"
+
+#include <ifaddrs.h>
+#include <infiniband/verbs.h>
+
+#include <cstring>
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/ib_device.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+constexpr uint8_t kHopLimit = 64;
+constexpr size_t kIpv4Size = 4;
+constexpr Gid kAnyIpv4{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+
+/// Where a sockaddr_in has its address.
+constexpr size_t kIpv4At = offsetof(sockaddr_in, sin_addr);
+
+bool is_this_machine(const Gid& ip) {
+  if (is_ipv4(ip) && ip[kIpv4InGid] == IN_LOOPBACKNET) return true;
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return false;
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> interfaces(first, freeifaddrs);
+  for (const ifaddrs* interface = first; interface != nullptr; interface = interface->ifa_next) {
+    const sockaddr* address = interface->ifa_addr;
+    if (address == nullptr || (address->sa_family != AF_INET && address->sa_family != AF_INET6))
+      continue;
+    sockaddr_in6 raw{};
+    std::memcpy(&raw, address, address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof raw);
+    if (SocketAddress::from(raw).ip == ip) return true;
+  }
+  return false;
+}
+
+uint8_t gid_index_of(const IbDevice& device) {
+  const std::vector<GidEntry>& gids = device.config().gids;
+  uint8_t found = 0;
+  for (size_t index = 0; index < gids.size(); ++index) {
+    if (gids[index].gid == device.config().ip_address) found = index;
+  }
+  return found;
+}
+
+ib_uverbs_ah_attr path_to(const IbDevice& from, const Gid& gid, uint16_t lid, bool global,
+                          uint8_t type_of_service) {
+  ib_uverbs_ah_attr path{.dlid = lid, .is_global = global, .port_num = 1};
+  if (!global) return path;
+  path.grh = {.sgid_index = gid_index_of(from),
+              .hop_limit = from.ethernet() ? kHopLimit : uint8_t{0},
+              .traffic_class = type_of_service};
+  std::ranges::copy(gid, path.grh.dgid);
+  return path;
+}
+
+}  // namespace
+
+SocketAddress SocketAddress::from(const sockaddr_in6& raw) {
+  if (raw.sin6_family == AF_UNSPEC) return {};
+  require(raw.sin6_family == AF_INET || raw.sin6_family == AF_INET6, EAFNOSUPPORT);
+  SocketAddress address{raw.sin6_family, kAnyIpv4, ntohs(raw.sin6_port)};
+  if (address.family == AF_INET) {
+    std::ranges::copy(bytes_of(raw).subspan(kIpv4At, kIpv4Size), &address.ip[kIpv4InGid]);
+  } else {
+    std::ranges::copy(bytes_of(raw.sin6_addr), address.ip.begin());
+  }
+  return address;
+}
+
+sockaddr_in6 SocketAddress::to_raw() const {
+  sockaddr_in6 raw{.sin6_family = family, .sin6_port = htons(port)};
+  if (family == AF_INET) std::copy_n(&ip[kIpv4InGid], kIpv4Size, &bytes_of(raw)[kIpv4At]);
+  if (family == AF_INET6) std::ranges::copy(ip, bytes_of(raw.sin6_addr).begin());
+  return raw;
+}
+
+bool SocketAddress::is_any() const { return ip == Gid{} || ip == kAnyIpv4; }
+
+IbDevice* owner_of(const Gid& ip, std::span<IbDevice* const> devices) {
+  for (IbDevice* device : devices) {
+    const DeviceConfig& config = device->config();
+    if (config.ip_address == ip || std::ranges::count(config.gids, ip, &GidEntry::gid) != 0)
+      return device;
+  }
+  return is_this_machine(ip) ? devices.front() : nullptr;
+}
+
+const GidEntry& gid_of(const IbDevice& device) {
+  return device.config().gids[gid_index_of(device)];
+}
+
+ib_uverbs_ah_attr path_between(const IbDevice& from, const IbDevice& to, uint8_t type_of_service) {
+  return path_to(from, gid_of(to).gid, to.facts().port.lid, from.ethernet(), type_of_service);
+}
+
+ib_user_path_rec path_record(const IbDevice& from, const IbDevice& to, uint8_t type_of_service) {
+  constexpr uint8_t kExactly = 2;
+  const ib_uverbs_ah_attr path = path_between(from, to, type_of_service);
+  ib_user_path_rec record{.dlid = htobe16(path.dlid),
+                          .slid = htobe16(from.facts().port.lid),
+                          .reversible = 1,
+                          .mtu = IBV_MTU_4096,
+                          .pkey = kDefaultPkey,
+                          .hop_limit = path.grh.hop_limit,
+                          .traffic_class = path.grh.traffic_class,
+                          .numb_path = 1,
+                          .mtu_selector = kExactly,
+                          .rate_selector = kExactly,
+                          .packet_life_time_selector = kExactly,
+                          .packet_life_time = kPacketLifetime};
+  std::ranges::copy(gid_of(to).gid, record.dgid);
+  std::ranges::copy(gid_of(from).gid, record.sgid);
+  return record;
+}
+
+Gid group_gid(const IbDevice& device, const SocketAddress& group, uint16_t port_space) {
+  Gid gid = group.ip;
+  if (device.ethernet()) {
+    // RoCE v1 has no IP header, so its groups need the prefix of a multicast GID.
+    if (group.family == AF_INET && !gid_of(device).roce_v2) be16(0).set(gid, 0xff0e);
+    return gid;
+  }
+  constexpr uint32_t kAssignedBySubnet = 0xff10a01b;
+  if (group.family == AF_INET6 && (be32(0).get(gid) & 0xfff0ffff) == kAssignedBySubnet) return gid;
+  // As RFC 4391 maps groups, but with the connection manager's own signature.
+  if (group.family == AF_INET) {
+    be16(kIpv4InGid - 2).set(gid, 0);
+    gid[kIpv4InGid] &= 0x0f;
+  }
+  be32(0).set(gid, 0xff120000 | (group.family == AF_INET ? 0x4000 : 0x6000) |
+                       (port_space == RDMA_PS_UDP ? 0x01 : 0x1b));
+  be16(4).set(gid, kDefaultPkey);
+  return gid;
+}
+
+ib_uverbs_ah_attr path_to_group(const IbDevice& from, const Gid& group, uint16_t lid,
+                                uint8_t type_of_service) {
+  return path_to(from, group, from.ethernet() ? 0 : lid, true, type_of_service);
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,49 @@
+#pragma once
+
+// Before the kernel's header, which then leaves the socket addresses to it.
+#include <netinet/in.h>
+//
+#include <rdma/rdma_user_cm.h>
+
+#include <span>
+
+#include "firmware_if/address.hpp"
+
+// How the connection manager's IP addresses relate to adapters and their paths.
+namespace hcasim::shim {
+
+class IbDevice;
+
+struct SocketAddress {
+  /// Takes a sockaddr_in or a sockaddr_in6, or zeros for no address.
+  static SocketAddress from(const sockaddr_in6& raw);
+  sockaddr_in6 to_raw() const;
+
+  bool is_any() const;
+  bool operator==(const SocketAddress&) const = default;
+
+  /// 0 for no address.
+  uint16_t family = 0;
+  /// An IPv4 address as it would be in a GID.
+  Gid ip{};
+  uint16_t port = 0;
+};
+
+/// The adapter that has an address, or null. The first also has the machine's other addresses, such
+/// as ::1 and that of its name.
+IbDevice* owner_of(const Gid& ip, std::span<IbDevice* const> devices);
+
+/// The exponent of a path's packet lifetime, as Linux sets it for RoCE.
+inline constexpr uint8_t kPacketLifetime = 16;
+
+/// The GID that connections use: on Ethernet the IPv4 address, with RoCE v2 if the adapter has it.
+const GidEntry& gid_of(const IbDevice& device);
+ib_uverbs_ah_attr path_between(const IbDevice& from, const IbDevice& to, uint8_t type_of_service);
+ib_user_path_rec path_record(const IbDevice& from, const IbDevice& to, uint8_t type_of_service);
+
+/// The multicast GID of an IP group.
+Gid group_gid(const IbDevice& device, const SocketAddress& group, uint16_t port_space);
+ib_uverbs_ah_attr path_to_group(const IbDevice& from, const Gid& group, uint16_t lid,
+                                uint8_t type_of_service);
+
+}  // namespace hcasim::shim

@@ -1,0 +1,163 @@
+#include "driver_shim/cm/connection_manager.hpp"
+
+#include <infiniband/verbs.h>
+#include <sys/timerfd.h>
+
+#include "driver_shim/cm/channel.hpp"
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/ib_device.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+using State = CmId::State;
+
+/// Linux's default range for ports that nobody chose.
+constexpr uint16_t kFirstFreePort = 32768;
+constexpr uint16_t kFreePorts = 28232;
+/// librdmacm keeps its ids in a table of this size.
+constexpr uint32_t kMaxIds = 1U << 16;
+constexpr uint32_t kMulticastLids = 0xffff - kFirstMulticastLid;
+
+}  // namespace
+
+ConnectionManager::ConnectionManager(Poller& poller, std::vector<IbDevice*> devices)
+    : devices_(std::move(devices)),
+      timer_(poller, UniqueFd(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC))),
+             [this] { end_timewaits(); }) {}
+
+CmId& ConnectionManager::create(CmChannel& channel, uint64_t user_handle, uint16_t port_space,
+                                uint8_t qp_type) {
+  const bool datagrams = port_space == RDMA_PS_UDP || port_space == RDMA_PS_IPOIB;
+  require(datagrams || port_space == RDMA_PS_TCP || port_space == RDMA_PS_IB);
+  if (port_space != RDMA_PS_IB) qp_type = datagrams ? IBV_QPT_UD : IBV_QPT_RC;
+  require(ids_.size() < kMaxIds, ENOMEM);
+  uint32_t handle = 0;
+  do {
+    handle = next_handle_++ % kMaxIds;
+  } while (ids_.contains(handle));
+  CmId& id =
+      ids_.emplace(handle, CmId{handle, &channel, user_handle, port_space, qp_type}).first->second;
+  // Linux draws it at random. These are as scattered, and repeat from run to run.
+  id.terms.receive_psn = next_handle_ * 0x9e3779 & kMask24;
+  return id;
+}
+
+CmId* ConnectionManager::find(uint32_t handle) {
+  const auto found = ids_.find(handle);
+  return found != ids_.end() ? &found->second : nullptr;
+}
+
+void ConnectionManager::destroy(CmId& id) {
+  if (id.state == State::established) disconnect(id);
+  if (id.peer != nullptr) reject(id, id.state == State::request_sent ? kTimedOut : kByConsumer, {});
+  std::erase_if(timewaits_, [&](const auto& entry) { return entry.second == id.handle; });
+  // Requests that the listener's process has not heard of go with it.
+  for (const CmChannel::Event& event : id.channel->withdraw(id)) {
+    if (CmId* unheard = event.record.id != id.handle ? find(event.record.id) : nullptr)
+      destroy(*unheard);
+  }
+  ids_.erase(uint32_t{id.handle});
+}
+
+void ConnectionManager::destroy_all_of(const CmChannel& channel) {
+  for (auto next = ids_.begin(); next != ids_.end();) {
+    const uint32_t handle = next->first;
+    if (next->second.channel == &channel) destroy(next->second);
+    next = ids_.upper_bound(handle);
+  }
+}
+
+void ConnectionManager::bind(CmId& id, SocketAddress address) {
+  require(id.state == State::idle && address.family != 0);
+  IbDevice* device = address.is_any() ? nullptr : owner_of(address.ip, devices_);
+  require(address.is_any() || device != nullptr, EADDRNOTAVAIL);
+  if (address.port != 0) {
+    if (const int error = port_conflict(id, address, id.reuses_address)) fail(error);
+  }
+  for (uint32_t tried = 0; address.port == 0; ++tried) {
+    require(tried < kFreePorts, EADDRNOTAVAIL);
+    address.port = kFirstFreePort + last_port_++ % kFreePorts;
+    if (port_conflict(id, address, false) != 0) address.port = 0;
+  }
+  id.source = address;
+  id.device = device;
+  id.holds_port = true;
+  id.state = State::bound;
+}
+
+void ConnectionManager::listen(CmId& id) {
+  if (id.state == State::idle) bind(id, SocketAddress::from({.sin6_family = AF_INET}));
+  require(id.state == State::bound);
+  if (const int error = port_conflict(id, id.source, false)) fail(error);
+  id.reuses_address = false;
+  id.state = State::listening;
+}
+
+void ConnectionManager::resolve_address(CmId& id, SocketAddress source, SocketAddress destination) {
+  const SocketAddress any = SocketAddress::from({.sin6_family = destination.family});
+  if (id.state == State::idle) bind(id, source.family != 0 ? source : any);
+  require(id.state == State::bound && id.source.family == destination.family);
+  const bool to_group = is_multicast(destination.ip);
+  IbDevice* remote = nullptr;
+  if (destination.is_any()) {
+    remote = id.device != nullptr ? id.device : devices_.front();
+  } else if (!to_group) {
+    remote = owner_of(destination.ip, devices_);
+    if (remote == nullptr) return id.channel->post(id, CmEvent::address_error, -EHOSTUNREACH);
+  }
+  // As on any host, the way to one of its own addresses starts at that address.
+  if (id.device == nullptr) {
+    id.device = remote != nullptr ? remote : devices_.front();
+    if (!to_group && !destination.is_any()) id.source.ip = destination.ip;
+    if (id.source.is_any() && id.source.family == AF_INET)
+      id.source.ip = id.device->config().ip_address;
+  }
+  id.destination = destination;
+  id.remote_device = remote;
+  id.state = State::address_resolved;
+  id.channel->post(id, CmEvent::address_resolved);
+}
+
+void ConnectionManager::resolve_route(CmId& id) {
+  require(id.state == State::address_resolved);
+  if (id.remote_device == nullptr) return id.channel->post(id, CmEvent::route_error, -EINVAL);
+  id.has_route = true;
+  id.state = State::route_resolved;
+  id.channel->post(id, CmEvent::route_resolved);
+}
+
+ib_uverbs_ah_attr ConnectionManager::join(const CmId& id, const SocketAddress& group) {
+  require(id.is_datagram() && id.device != nullptr && group.family != 0 &&
+          (id.state == State::bound || id.state == State::address_resolved));
+  Gid gid = group_gid(*id.device, group, id.port_space);
+  if (group.is_any()) {
+    // On InfiniBand, this asks the subnet manager for a new group.
+    require(!id.device->ethernet());
+    gid = {0xff, 0x12, 0xa0, 0x1b};
+    be32(kIpv4InGid).set(gid, group_lids_.size() + 1);
+  }
+  require(is_multicast(gid));
+  require(group_lids_.size() < kMulticastLids || group_lids_.contains(gid), ENOMEM);
+  const uint16_t lid =
+      group_lids_.try_emplace(gid, kFirstMulticastLid + group_lids_.size()).first->second;
+  return path_to_group(*id.device, gid, lid, id.type_of_service);
+}
+
+int ConnectionManager::port_conflict(const CmId& id, const SocketAddress& address,
+                                     bool may_share) const {
+  for (const auto& [handle, other] : ids_) {
+    const bool apart =
+        (may_share && other.reuses_address) ||
+        (id.one_family_only && other.one_family_only && address.family != other.source.family);
+    if (&other == &id || !other.holds_port || other.port_space != id.port_space ||
+        other.source.port != address.port || apart) {
+      continue;
+    }
+    if (address.is_any() || other.source.is_any()) return EADDRNOTAVAIL;
+    if (address.ip == other.source.ip) return EADDRINUSE;
+  }
+  return 0;
+}
+
+}  // namespace hcasim::shim

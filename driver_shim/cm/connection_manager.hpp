@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "driver_shim/cm/id.hpp"
+#include "driver_shim/remote/poller.hpp"
+
+namespace hcasim::shim {
+
+/// The kernel's RDMA connection manager, for all adapters of a fabric. Both ends of a connection
+/// are here, so its messages are calls and not packets. Failures are thrown (see errno_error.hpp).
+class ConnectionManager {
+ public:
+  ConnectionManager(Poller& poller, std::vector<IbDevice*> devices);
+
+  CmId& create(CmChannel& channel, uint64_t user_handle, uint16_t port_space, uint8_t qp_type);
+  /// Null if there is none.
+  CmId* find(uint32_t handle);
+  /// Its peer is told as if the process had rejected or disconnected.
+  void destroy(CmId& id);
+  void destroy_all_of(const CmChannel& channel);
+
+  // connection_manager.cpp
+  void bind(CmId& id, SocketAddress address);
+  void listen(CmId& id);
+  void resolve_address(CmId& id, SocketAddress source, SocketAddress destination);
+  static void resolve_route(CmId& id);
+  /// Where the group's packets go.
+  ib_uverbs_ah_attr join(const CmId& id, const SocketAddress& group);
+
+  // handshake.cpp
+  void connect(CmId& id, const rdma_ucm_conn_param& request, rdma_ucm_ece ece);
+  static void accept(CmId& id, const rdma_ucm_conn_param& reply, rdma_ucm_ece ece);
+  /// The active side's QP is ready, or the passive side's has had a packet.
+  static void establish(CmId& id);
+  static void reject(CmId& id, uint32_t reason, std::span<const uint8_t> private_data);
+  void disconnect(CmId& id);
+
+  /// The reasons for a rejection that the InfiniBand specification numbers thus.
+  static constexpr uint32_t kTimedOut = 4, kNoSuchService = 8, kByConsumer = 28,
+                            kUnsupportedOption = 35;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// The errno for binding to this port, or 0.
+  int port_conflict(const CmId& id, const SocketAddress& address, bool may_share) const;
+  CmId* listener_for(const CmId& caller);
+  void start_timewait(const CmId& id);
+  void end_timewaits();
+
+  std::vector<IbDevice*> devices_;
+  std::map<uint32_t, CmId> ids_;
+  uint32_t next_handle_ = 0;
+  uint16_t last_port_ = 0;
+  std::map<Gid, uint16_t> group_lids_;
+  std::deque<std::pair<Clock::time_point, uint32_t>> timewaits_;
+  Poller::Watch timer_;
+};
+
+}  // namespace hcasim::shim

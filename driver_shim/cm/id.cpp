@@ -1,0 +1,83 @@
+#include "driver_shim/cm/id.hpp"
+
+#include <infiniband/verbs.h>
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/uverbs/ib_device.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+/// The packet lifetime there and back, and the adapter's delay before it acknowledges.
+constexpr uint8_t kAckTimeout = kPacketLifetime + 2;
+
+void add_for_receiving(const CmId& id, ib_uverbs_qp_attr& attributes) {
+  attributes.qp_attr_mask =
+      IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+  attributes.ah_attr = path_between(*id.device, *id.remote_device, id.type_of_service);
+  attributes.path_mtu = IBV_MTU_4096;
+  attributes.dest_qp_num = id.terms.remote_qpn;
+  attributes.rq_psn = id.terms.receive_psn;
+  if (id.qp_type != IBV_QPT_RC && id.qp_type != IBV_QPT_XRC_RECV) return;
+  attributes.qp_attr_mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+  attributes.max_dest_rd_atomic = id.terms.responder_resources;
+}
+
+void add_for_sending(const CmId& id, ib_uverbs_qp_attr& attributes) {
+  attributes.qp_attr_mask = IBV_QP_STATE | IBV_QP_SQ_PSN;
+  attributes.sq_psn = id.terms.send_psn;
+  if (id.qp_type == IBV_QPT_UC) return;
+  attributes.qp_attr_mask |= IBV_QP_TIMEOUT;
+  attributes.timeout = id.ack_timeout.value_or(kAckTimeout);
+  if (id.qp_type == IBV_QPT_XRC_RECV) return;
+  attributes.qp_attr_mask |= IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC;
+  attributes.retry_cnt = id.terms.retry_count;
+  attributes.rnr_retry = id.terms.rnr_retry_count;
+  attributes.max_rd_atomic = id.terms.initiator_depth;
+}
+
+}  // namespace
+
+bool CmId::is_datagram() const { return qp_type == IBV_QPT_UD; }
+
+uint32_t CmId::default_qkey() const { return port_space == RDMA_PS_IPOIB ? 0x0b1b : 0x01234567; }
+
+ib_uverbs_qp_attr CmId::qp_attributes(uint32_t qp_state) const {
+  require(device != nullptr && qp_state <= IBV_QPS_ERR);
+  ib_uverbs_qp_attr attributes{.qp_attr_mask = IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT,
+                               .qp_state = qp_state,
+                               .port_num = 1};
+  if (is_datagram()) {
+    attributes.qp_attr_mask |= IBV_QP_QKEY;
+    attributes.qkey = default_qkey();
+    return attributes;
+  }
+  attributes.qp_attr_mask |= IBV_QP_ACCESS_FLAGS;
+  if (state < State::request_sent) return attributes;
+  require(state != State::closed);
+  if (qp_state == IBV_QPS_INIT) {
+    attributes.qp_access_flags = IBV_ACCESS_REMOTE_WRITE;
+    if (terms.responder_resources != 0)
+      attributes.qp_access_flags |= IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
+    return attributes;
+  }
+  require(state != State::request_sent && (qp_state == IBV_QPS_RTR || qp_state == IBV_QPS_RTS));
+  (qp_state == IBV_QPS_RTR ? add_for_receiving : add_for_sending)(*this, attributes);
+  return attributes;
+}
+
+rdma_ucm_query_route_resp CmId::describe_route() const {
+  // Without netlink, librdmacm knows its devices only by their GUIDs.
+  rdma_ucm_query_route_resp route{
+      .src_addr = source.to_raw(), .dst_addr = destination.to_raw(), .ibdev_index = ~0U};
+  if (device == nullptr) return route;
+  route.node_guid = htobe64(device->facts().port.guid);
+  route.port_num = 1;
+  route.num_paths = has_route ? 1 : 0;
+  route.ib_route[0] =
+      path_record(*device, remote_device != nullptr ? *remote_device : *device, type_of_service);
+  if (remote_device == nullptr) std::ranges::fill(route.ib_route[0].dgid, 0);
+  return route;
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "driver_shim/cm/addresses.hpp"
+
+namespace hcasim::shim {
+
+class CmChannel;
+
+/// As in <rdma/rdma_cma.h>, which cannot be included beside the kernel's header.
+enum class CmEvent : uint32_t {
+  address_resolved = 0,
+  address_error = 1,
+  route_resolved = 2,
+  route_error = 3,
+  connect_request = 4,
+  connect_response = 5,
+  unreachable = 7,
+  rejected = 8,
+  established = 9,
+  disconnected = 10,
+  multicast_join = 12,
+  timewait_exit = 15,
+};
+
+/// The kernel's side of an `rdma_cm_id`.
+struct CmId {
+  enum class State : uint8_t {
+    idle,
+    bound,
+    listening,
+    address_resolved,
+    route_resolved,
+    request_sent,
+    request_received,
+    reply_sent,
+    reply_received,
+    established,
+    /// Disconnected, rejected, or done with a datagram service's one exchange.
+    closed,
+  };
+
+  bool is_datagram() const;
+  uint32_t default_qkey() const;
+  /// What a QP needs to reach `state`, an `ibv_qp_state`.
+  ib_uverbs_qp_attr qp_attributes(uint32_t qp_state) const;
+  rdma_ucm_query_route_resp describe_route() const;
+
+  uint32_t handle;
+  CmChannel* channel;
+  /// What the process calls it. One that a request made has none until it is accepted.
+  uint64_t user_handle;
+  uint16_t port_space;
+  uint8_t qp_type;
+  State state = State::idle;
+  uint32_t events_reported = 0;
+
+  SocketAddress source;
+  SocketAddress destination;
+  /// One that a request made shares its listener's port.
+  bool holds_port = false;
+  IbDevice* device = nullptr;
+  IbDevice* remote_device = nullptr;
+  bool has_route = false;
+
+  bool reuses_address = false;
+  bool one_family_only = false;
+  uint8_t type_of_service = 0;
+  std::optional<uint8_t> ack_timeout;
+
+  CmId* peer = nullptr;
+  /// What the two sides have agreed on, as this side's QP needs it.
+  struct {
+    uint32_t remote_qpn;
+    uint32_t send_psn;
+    uint32_t receive_psn;
+    uint8_t responder_resources;
+    uint8_t initiator_depth;
+    uint8_t retry_count;
+    uint8_t rnr_retry_count;
+  } terms{};
+};
+
+}  // namespace hcasim::shim

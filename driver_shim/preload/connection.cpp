@@ -1,0 +1,199 @@
+#include "driver_shim/preload/connection.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "driver_shim/preload/settings.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+/// Closing a descriptor is a point at which a thread can be cancelled, and locks are held here.
+class NoCancellation {
+ public:
+  NoCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
+  ~NoCancellation() { pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = 0;
+};
+
+}  // namespace
+
+void warn(const char* text) { dprintf(STDERR_FILENO, "hcasim: %s\n", text); }
+
+Connection& Connection::get() {
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { instance_ = new Connection; });
+  return *existing();
+}
+
+Connection::Connection() {
+  static constexpr auto kUnlock = [] {
+    existing()->arena_lock_.unlock();
+    existing()->call_lock_.unlock();
+  };
+  pthread_atfork(
+      [] {
+        get().call_lock_.lock();
+        get().arena_lock_.lock();
+      },
+      kUnlock,
+      [] {
+        existing()->start_afresh();
+        kUnlock();
+      });
+}
+
+int Connection::call(Call call, int* installed) {
+  const NoCancellation uninterrupted;
+  const std::lock_guard lock(call_lock_);
+  if (socket_ < 0) {
+    if (const int error = connect()) return error;
+  }
+  UniqueFd spare(installed != nullptr ? fcntl(alarm_, F_DUPFD_CLOEXEC, 0) : -1);
+  call.spare_fd = spare.get();
+  Answer answer;
+  Descriptors brought;
+  if (!send_message(socket_, bytes_of(call)) ||
+      !receive_message(socket_, bytes_of(answer), brought)) {
+    lost_ = true;
+    return EIO;
+  }
+  if (answer.error != 0 || installed == nullptr) return answer.error;
+  if (!brought[0] || dup3(brought[0].get(), spare.get(), O_CLOEXEC) < 0) return EMFILE;
+  *installed = spare.release();
+  return 0;
+}
+
+void Connection::ring(int fd, uint32_t offset, ConstBytes data) {
+  const std::lock_guard lock(queue_lock_);
+  const uint32_t produced = queue_->produced.load(std::memory_order_relaxed);
+  while (produced - consumed_ == DoorbellQueue::kSize) {
+    consumed_ = queue_->consumed.load(std::memory_order_acquire);
+    if (produced - consumed_ != DoorbellQueue::kSize) break;
+    check_simulator();
+    if (lost()) return;
+    sched_yield();
+  }
+  DoorbellQueue::Store& store = queue_->stores[produced % DoorbellQueue::kSize];
+  store.fd = fd;
+  store.offset = offset;
+  store.size = data.size();
+  std::ranges::copy(data, store.data.begin());
+  queue_->produced = produced + 1;
+  wake();
+}
+
+void Connection::note_empty_poll() {
+  [[gnu::tls_model("initial-exec")]] static thread_local constinit uint32_t polls = 0;
+  if (++polls % (1U << 14) == 0) check_simulator();
+}
+
+void* Connection::take_ring(size_t size) {
+  const std::lock_guard lock(arena_lock_);
+  return arena_.take(size);
+}
+
+void Connection::give_back_ring(void* pages) {
+  const std::lock_guard lock(arena_lock_);
+  arena_.give_back(pages);
+}
+
+int Connection::connect() {
+  UniqueFd socket = connect_to(settings().socket.data());
+  if (!socket) {
+    const int error = errno;
+    if (error == EACCES) warn("only the user who started the simulator can reach it");
+    if (error == ECONNREFUSED) warn("the simulator has ended, or is in another network namespace");
+    return error == ECONNREFUSED ? ENODEV : error;
+  }
+  void* pages = mmap(nullptr, SharedPages::kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) {
+    warn("the adapter's rings need 2 GiB of address space; raise 'ulimit -v'");
+    return ENOMEM;
+  }
+  const int error = greet(std::move(socket), static_cast<uint8_t*>(pages));
+  if (error != 0) munmap(pages, SharedPages::kSize);
+  return error;
+}
+
+int Connection::greet(UniqueFd socket, uint8_t* pages) {
+  const UniqueFd memory(open("/proc/self/mem", O_RDWR | O_CLOEXEC));
+  if (!memory) {
+    const int error = errno;
+    warn(
+        "the adapter reaches this process's memory through /proc/self/mem, which cannot be opened; "
+        "mount /proc, and after a change of user call prctl(PR_SET_DUMPABLE, 1)");
+    return error;
+  }
+  const Call hello{.kind = Call::Kind::hello,
+                   .value = kProtocolVersion,
+                   .address = reinterpret_cast<uint64_t>(pages)};
+  Answer answer;
+  Descriptors brought;
+  if (!send_message(socket.get(), bytes_of(hello), {memory.get()}) ||
+      !receive_message(socket.get(), bytes_of(answer), brought)) {
+    return EIO;
+  }
+  if (answer.error != 0) return answer.error;
+  auto& [shared_file, alarm] = brought;
+  if (!alarm) return EMFILE;
+  // Only what is in use is accessible, or mlockall would fill all of it.
+  if (mmap(pages, SharedPages::kSize, PROT_NONE, MAP_SHARED | MAP_FIXED, shared_file.get(), 0) ==
+          MAP_FAILED ||
+      mprotect(pages, sizeof(DoorbellQueue), PROT_READ | PROT_WRITE) != 0) {
+    return errno;
+  }
+  madvise(pages, SharedPages::kSize, MADV_DONTDUMP);
+  queue_ = reinterpret_cast<DoorbellQueue*>(pages);
+  const std::lock_guard lock(arena_lock_);
+  arena_.use(pages + SharedPages::kRingsAt, SharedPages::kSize - SharedPages::kRingsAt);
+  shared_file_ = shared_file.release();
+  alarm_ = alarm.release();
+  socket_ = socket.release();
+  return 0;
+}
+
+void Connection::wake() {
+  if (queue_->simulator_sleeps == 0 || queue_->simulator_sleeps.exchange(0) == 0) return;
+  const uint64_t one = 1;
+  syscall(SYS_write, alarm_.load(), &one, sizeof one);
+}
+
+void Connection::check_simulator() {
+  pollfd end{.fd = socket_};
+  const timespec now{};
+  if (syscall(SYS_ppoll, &end, 1, &now, nullptr, 0) > 0) lost_ = true;
+}
+
+/// In a forked child. Its copies of the rings become its own, as other memory does.
+void Connection::start_afresh() {
+  if (queue_ != nullptr) {
+    auto* rings = reinterpret_cast<uint8_t*>(queue_) + SharedPages::kRingsAt;
+    munmap(queue_, SharedPages::kRingsAt);
+    munmap(rings + arena_.used(), SharedPages::kSize - SharedPages::kRingsAt - arena_.used());
+    mmap(rings, arena_.used(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
+         shared_file_, SharedPages::kRingsAt);
+  }
+  for (std::atomic<int>* fd : {&socket_, &alarm_, &shared_file_}) close(fd->exchange(-1));
+  arena_.use(nullptr, 0);
+  queue_ = nullptr;
+  consumed_ = 0;
+  queue_lock_.unlock();
+  lost_ = false;
+  pid_ = getpid();
+  ++generation_;
+}
+
+}  // namespace hcasim::shim

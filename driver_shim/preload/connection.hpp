@@ -1,0 +1,66 @@
+#pragma once
+
+#include <mutex>
+
+#include "driver_shim/client/spin_lock.hpp"
+#include "driver_shim/preload/ring_arena.hpp"
+#include "driver_shim/remote/protocol.hpp"
+#include "driver_shim/remote/socket.hpp"
+
+namespace hcasim::shim {
+
+/// Tells the user something that an errno cannot.
+void warn(const char* text);
+
+/// This process's connection to the simulator. It is made by the first call, and a forked child
+/// makes its own.
+class Connection {
+ public:
+  /// It is never destroyed.
+  static Connection& get();
+  /// Null until `get` has been called.
+  static Connection* existing() { return instance_.load(std::memory_order_acquire); }
+
+  /// Returns 0 or an errno. If the answer brings a descriptor, its number goes to `installed`.
+  int call(Call call, int* installed = nullptr);
+  void ring(int fd, uint32_t offset, ConstBytes data);
+  /// For a thread that spins on a CQ, each time that it finds nothing.
+  void note_empty_poll();
+
+  bool lost() const { return lost_.load(std::memory_order_relaxed); }
+  /// False in a child of vfork, which shares our memory but not our descriptors.
+  bool is_this_process() const { return getpid() == pid_; }
+  bool uses(int fd) const { return fd == socket_ || fd == alarm_ || fd == shared_file_; }
+  /// Counts the forks between the first program and this process.
+  uint32_t generation() const { return generation_; }
+
+  void* take_ring(size_t size);
+  void give_back_ring(void* pages);
+
+ private:
+  Connection();
+
+  int connect();
+  int greet(UniqueFd socket, uint8_t* pages);
+  void wake();
+  void check_simulator();
+  void start_afresh();
+
+  static inline std::atomic<Connection*> instance_;
+
+  std::mutex call_lock_;
+  SpinLock queue_lock_;
+  std::mutex arena_lock_;
+  pid_t pid_ = getpid();
+  uint32_t generation_ = 0;
+  std::atomic<int> socket_ = -1;
+  std::atomic<int> alarm_ = -1;
+  std::atomic<int> shared_file_ = -1;
+  DoorbellQueue* queue_ = nullptr;
+  /// As last read from the queue.
+  uint32_t consumed_ = 0;
+  std::atomic<bool> lost_ = false;
+  RingArena arena_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,167 @@
+#include "driver_shim/preload/remote_link.hpp"
+
+#include <fcntl.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_verbs.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <cstdio>
+
+#include "driver_shim/preload/connection.hpp"
+#include "driver_shim/preload/provider_hooks.hpp"
+#include "driver_shim/preload/settings.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+[[gnu::constructor]] void read_settings() { settings(); }
+
+uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
+
+bool is_method(const ib_uverbs_ioctl_hdr& call, uint16_t object, uint16_t method) {
+  return call.object_id == object && call.method_id == method;
+}
+
+bool creates_channel(const ib_uverbs_ioctl_hdr& call) {
+  return is_method(call, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE) &&
+         std::any_of(call.attrs, call.attrs + call.num_attrs, [](const ib_uverbs_attr& attribute) {
+           return attribute.attr_id == UVERBS_ATTR_WRITE_CMD &&
+                  attribute.data == IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL;
+         });
+}
+
+}  // namespace
+
+KernelLink* kernel_link() { return settings().socket[0] != '\0' ? &RemoteLink::get() : nullptr; }
+
+RemoteLink& RemoteLink::get() {
+  static constinit RemoteLink link;
+  return link;
+}
+
+void RemoteLink::introduce(ibv_context* context) {
+  if (role_of(context->cmd_fd) == Role::verbs) descriptors_[context->cmd_fd].context = context;
+}
+
+int RemoteLink::write(int fd, const void* command, size_t size) {
+  if (const int error = check_owner(fd)) return error;
+  for (;;) {
+    const int error = Connection::get().call(
+        {.kind = Call::Kind::write, .fd = fd, .value = size, .address = address_of(command)});
+    if (error != EAGAIN) return error;
+    // The descriptor is readable while there are events. Peeking at it blocks, is interrupted and
+    // is cancelled just as the kernel's wait for one would be.
+    char mark = 0;
+    if (recv(fd, &mark, sizeof mark, MSG_PEEK) < 0) return errno;
+  }
+}
+
+bool RemoteLink::report_death(int fd) {
+  return !std::exchange(descriptors_[fd].death_reported, true);
+}
+
+bool RemoteLink::has_device(std::string_view name) {
+  PathBuffer path;
+  std::snprintf(path.data(), path.size(), "%s/dev/infiniband/%.*s", settings().sysfs.data(),
+                static_cast<int>(name.size()), name.data());
+  return syscall(SYS_faccessat, AT_FDCWD, path.data(), F_OK) == 0 || errno == EACCES;
+}
+
+int RemoteLink::open(std::string_view name) {
+  int fd = -1;
+  int error = Connection::get().call(
+      {.kind = Call::Kind::open, .value = name.size(), .address = address_of(name.data())}, &fd);
+  if (error != 0) return -error;
+  const Role role = name == kConnectionManagerFile ? Role::connection_manager : Role::verbs;
+  if (!assign(fd, role)) error = EMFILE;
+  if (error == 0 && role == Role::verbs) error = OpenDevice::add(*this, fd);
+  if (error == 0) return fd;
+  ::close(fd);
+  return -error;
+}
+
+bool RemoteLink::is_device(int fd) {
+  return role_of(fd) == Role::verbs || role_of(fd) == Role::connection_manager;
+}
+
+bool RemoteLink::close(int fd) {
+  Connection* connection = Connection::existing();
+  if (connection == nullptr || fd < 0) return true;
+  if (connection->uses(fd)) return !connection->is_this_process();
+  if (role_of(fd) == Role::none || !connection->is_this_process()) return true;
+  if (is_device(fd) && reaches(fd)) connection->call({.kind = Call::Kind::close, .fd = fd});
+  if (OpenDevice::find(fd) != nullptr) OpenDevice::remove(fd);
+  descriptors_[fd].role = Role::none;
+  return true;
+}
+
+int RemoteLink::ioctl(int fd, unsigned long request, void* argument) {
+  if (const int error = check_owner(fd)) return error;
+  const Call call{
+      .kind = Call::Kind::ioctl, .fd = fd, .value = request, .address = address_of(argument)};
+  if (request != RDMA_VERBS_IOCTL || argument == nullptr) return Connection::get().call(call);
+
+  const auto& method = *static_cast<const ib_uverbs_ioctl_hdr*>(argument);
+  int installed = -1;
+  if (!is_method(method, UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC))
+    return Connection::get().call(call, creates_channel(method) ? &installed : nullptr);
+
+  // This is the last step in opening a device: the provider's part of the context is complete.
+  if (descriptors_[fd].context == nullptr) {
+    warn("the program must use the shared libibverbs, of rdma-core 33 or later");
+    return EOPNOTSUPP;
+  }
+  hook_provider(*descriptors_[fd].context);
+  const int error = Connection::get().call(call, &installed);
+  if (error == 0) assign(installed, Role::async_events);
+  return error;
+}
+
+bool RemoteLink::reaches(int fd) {
+  const Connection& connection = *Connection::existing();
+  return descriptors_[fd].generation == connection.generation() && !connection.lost();
+}
+
+void RemoteLink::ring(int fd, uint32_t offset, ConstBytes data) {
+  Connection::existing()->ring(fd, offset, data);
+}
+
+const char* RemoteLink::locate(const char* path, PathBuffer& buffer) {
+  const std::string_view name(path);
+  const char* root = settings().sysfs.data();
+  const bool in_sys =
+      name.starts_with("/sys/class/infiniband") || name.starts_with("/sys/class/misc/rdma_cm");
+  if (!in_sys && !name.starts_with("/dev/infiniband") && !name.starts_with(root)) return path;
+
+  if (name.find("counters") != std::string_view::npos || name.ends_with("state")) {
+    const int error = errno;
+    Connection::get().call({.kind = Call::Kind::refresh_sysfs});
+    errno = error;
+  }
+  if (name.starts_with(root)) return path;
+  const int length = std::snprintf(buffer.data(), buffer.size(), "%s%s", root,
+                                   in_sys ? path + std::strlen("/sys") : path);
+  return static_cast<size_t>(length) < buffer.size() ? buffer.data() : path;
+}
+
+bool RemoteLink::assign(int fd, Role role) {
+  if (static_cast<size_t>(fd) >= descriptors_.size()) return false;
+  Descriptor& descriptor = descriptors_[fd];
+  descriptor.death_reported = false;
+  descriptor.generation = Connection::get().generation();
+  descriptor.context = nullptr;
+  descriptor.role = role;
+  return true;
+}
+
+int RemoteLink::check_owner(int fd) {
+  if (descriptors_[fd].generation == Connection::get().generation()) return 0;
+  static constinit std::atomic_flag told;
+  if (!told.test_and_set())
+    warn("a forked child cannot use what its parent opened; open the device in the child");
+  return EACCES;
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+namespace hcasim::shim {
+
+/// Hands out zeroed whole pages from a stretch of address space that is mapped without access. Once
+/// that is used up it maps private pages, which serve as well but more slowly.
+class RingArena {
+ public:
+  /// Forgets any stretch that it had.
+  void use(uint8_t* start, size_t size);
+  /// How much of the stretch, from its start, has ever been handed out.
+  size_t used() const { return unused_ - start_; }
+  /// Null if there is no memory.
+  void* take(size_t size);
+  void give_back(void* pages);
+
+ private:
+  uint8_t* start_ = nullptr;
+  uint8_t* unused_ = nullptr;
+  uint8_t* end_ = nullptr;
+  std::map<uint8_t*, size_t> taken_;
+  std::multimap<size_t, uint8_t*> free_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,104 @@
+#include "driver_shim/remote/client.hpp"
+
+#include <sys/eventfd.h>
+
+#include "driver_shim/sysfs/tree.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+template <class Files>
+auto& file_at(Files& files, int fd) {
+  const auto found = files.find(fd);
+  require(found != files.end(), EBADF);
+  return *found->second;
+}
+
+}  // namespace
+
+Client::Client(const Services& services, UniqueFd socket)
+    : services_(services), socket_(services.poller, std::move(socket), [this] { on_call(); }) {}
+
+bool Client::collect_doorbells() {
+  if (!process_) return false;
+  DoorbellQueue& queue = process_->doorbells();
+  const uint32_t produced = queue.produced.load(std::memory_order_acquire);
+  if (produced == consumed_) return false;
+  ended_ |= produced - consumed_ > DoorbellQueue::kSize;
+  for (; !ended_ && consumed_ != produced; ++consumed_) {
+    // Copied, so that it cannot change between being checked and being used.
+    const DoorbellQueue::Store store = queue.stores[consumed_ % DoorbellQueue::kSize];
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const auto file = files_.find(store.fd);
+    if (file != files_.end() && store.size <= store.data.size())
+      file->second->ring(store.offset, ConstBytes(store.data).first(store.size));
+  }
+  queue.consumed.store(consumed_, std::memory_order_release);
+  return true;
+}
+
+void Client::on_call() {
+  collect_doorbells();
+  services_.before_call();
+  Call call{};
+  Descriptors given;
+  ended_ |= !receive_message(socket_.fd(), bytes_of(call), given);
+  if (ended_) return;
+  if (!process_) return greet(call, std::move(given[0]));
+
+  process_->offer_number(call.spare_fd);
+  const Answer answer{errno_of([&] { serve(call); })};
+  const UniqueFd installed = process_->take_installed();
+  ended_ = installed ? !send_message(socket_.fd(), bytes_of(answer), {installed.get()})
+                     : !send_message(socket_.fd(), bytes_of(answer));
+}
+
+void Client::greet(const Call& call, UniqueFd memory) {
+  const Answer answer{errno_of([&] {
+    require(call.kind == Call::Kind::hello && call.value == kProtocolVersion, EPROTO);
+    alarm_.emplace(services_.poller, UniqueFd(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
+                   nullptr);
+    process_.emplace(peer_process(socket_.fd()), std::move(memory), call.address);
+  })};
+  if (answer.error != 0) send_message(socket_.fd(), bytes_of(answer));
+  ended_ = answer.error != 0 ||
+           !send_message(socket_.fd(), bytes_of(answer), {process_->shared_file(), alarm_->fd()});
+}
+
+void Client::serve(const Call& call) {
+  switch (call.kind) {
+    case Call::Kind::open: return open(call);
+    case Call::Kind::close:
+      return require(files_.erase(call.fd) + channels_.erase(call.fd) != 0, EBADF);
+    case Call::Kind::ioctl:
+      if (const int error = file_at(files_, call.fd).ioctl(call.value, call.address)) fail(error);
+      return;
+    case Call::Kind::write:
+      return file_at(channels_, call.fd).write(call.address, call.value, channels_);
+    case Call::Kind::refresh_sysfs: return services_.refresh_sysfs();
+    default: fail(EPROTO);
+  }
+}
+
+void Client::open(const Call& call) {
+  std::array<char, 32> letters{};
+  require(call.value <= letters.size(), ENOENT);
+  require(process_->read(call.address, bytes_of(letters).first(call.value)), EFAULT);
+  const std::string_view name(letters.data(), call.value);
+  // The number is free, so a file that had it was closed in some way that went unseen.
+  files_.erase(call.spare_fd);
+  channels_.erase(call.spare_fd);
+
+  if (name == kConnectionManagerFile) {
+    auto channel = std::make_unique<CmChannel>(services_.connections, *process_);
+    channels_[call.spare_fd] = std::move(channel);
+    return;
+  }
+  IbDevice* device = device_named(services_.devices, name);
+  require(device != nullptr, ENOENT);
+  auto file = std::make_unique<File>(*device, *process_);
+  const int fd = process_->install(file->doorbells().duplicate());
+  files_[fd] = std::move(file);
+}
+
+}  // namespace hcasim::shim

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "driver_shim/cm/channel.hpp"
+#include "driver_shim/remote/poller.hpp"
+#include "driver_shim/remote/remote_process.hpp"
+#include "driver_shim/remote/socket.hpp"
+#include "driver_shim/uverbs/file.hpp"
+
+namespace hcasim::shim {
+
+/// What the simulator's clients share.
+struct Services {
+  Poller& poller;
+  std::vector<IbDevice*> devices;
+  ConnectionManager& connections;
+  /// Lets the adapters do what real ones would have done by the time that a system call arrives.
+  std::function<void()> before_call;
+  std::function<void()> refresh_sysfs;
+};
+
+/// One process's connection to the simulator, with the files that it has open.
+class Client {
+ public:
+  Client(const Services& services, UniqueFd socket);
+
+  /// It has gone or broken the protocol, and should be destroyed.
+  bool ended() const { return ended_ || (process_ && process_->gone()); }
+  /// Hands the stores in its queue to the adapters. Returns whether there were any.
+  bool collect_doorbells();
+  bool has_doorbells() const { return process_ && process_->doorbells().produced != consumed_; }
+  /// While this is set, a doorbell makes the poller's wait end.
+  void set_simulator_sleeps(bool sleeps) {
+    if (process_) process_->doorbells().simulator_sleeps = sleeps ? 1 : 0;
+  }
+
+ private:
+  void on_call();
+  void greet(const Call& call, UniqueFd memory);
+  void serve(const Call& call);
+  void open(const Call& call);
+
+  const Services& services_;
+  Poller::Watch socket_;
+  std::optional<Poller::Watch> alarm_;
+  std::optional<RemoteProcess> process_;
+  /// By their descriptors in the process.
+  std::map<int, std::unique_ptr<File>> files_;
+  CmChannels channels_;
+  uint32_t consumed_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "driver_shim/unique_fd.hpp"
+
+namespace hcasim::shim {
+
+/// Waits for any of many descriptors.
+class Poller {
+ public:
+  /// Owns a descriptor, and calls back while it is readable. A callback must destroy no watch.
+  class Watch {
+   public:
+    /// With no callback, each write to the descriptor just ends one wait.
+    Watch(Poller& poller, UniqueFd fd, std::function<void()> on_readable);
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch();
+
+    int fd() const { return fd_.get(); }
+
+   private:
+    friend class Poller;
+
+    Poller& poller_;
+    UniqueFd fd_;
+    std::function<void()> on_readable_;
+  };
+
+  Poller();
+
+  /// Returns when a descriptor is ready or the time has passed. It has no limit if none is given.
+  void wait(std::optional<std::chrono::nanoseconds> limit);
+  /// Calls back for what the last wait found.
+  void dispatch();
+
+ private:
+  UniqueFd epoll_;
+  std::vector<Watch*> ready_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+// What passes between the preloaded library and the simulator. The simulator believes none of it.
+namespace hcasim::shim {
+
+/// Name the simulator's socket and its sysfs tree.
+inline constexpr const char* kSocketVariable = "HCASIM_SOCKET";
+inline constexpr const char* kSysfsVariable = "SYSFS_PATH";
+
+inline constexpr uint64_t kProtocolVersion = 1;
+inline constexpr const char* kConnectionManagerFile = "rdma_cm";
+
+/// A system call. Each gets one Answer, and none waits for anything.
+struct Call {
+  enum class Kind : uint32_t {
+    /// Comes first, with /proc/self/mem. `value` is the version, and `address` is where the process
+    /// will map the SharedPages. They come back, with the eventfd that wakes the simulator.
+    hello,
+    /// The file's name is at `address`, and `value` is its length.
+    open,
+    close,
+    ioctl,
+    /// `value` is the length.
+    write,
+    refresh_sysfs,
+  };
+
+  Kind kind;
+  int32_t fd = -1;
+  /// A number that the process holds free, in case the answer brings a descriptor.
+  int32_t spare_fd = -1;
+  uint32_t unused = 0;
+  uint64_t value = 0;
+  uint64_t address = 0;
+};
+
+struct Answer {
+  int32_t error = 0;
+};
+
+/// Stores to doorbell pages, on their way from one process to the simulator.
+struct DoorbellQueue {
+  static constexpr uint32_t kSize = 1024;
+
+  struct alignas(64) Store {
+    int32_t fd;
+    uint32_t offset;
+    uint32_t size;
+    std::array<uint8_t, 256> data;
+  };
+
+  alignas(64) std::atomic<uint32_t> produced;
+  alignas(64) std::atomic<uint32_t> consumed;
+  /// Whoever clears this must wake the simulator.
+  alignas(64) std::atomic<uint32_t> simulator_sleeps;
+  std::array<Store, kSize> stores;
+};
+
+/// A sparse memory file that both sides map: the doorbell queue, and then room for the providers'
+/// rings and doorbell records, which the adapter thus reaches without a system call.
+struct SharedPages {
+  static constexpr size_t kRingsAt = 1U << 20;
+  static constexpr size_t kSize = size_t{2} << 30;
+};
+static_assert(sizeof(DoorbellQueue) <= SharedPages::kRingsAt);
+
+}  // namespace hcasim::shim

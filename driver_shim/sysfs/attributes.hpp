@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "driver_shim/sysfs/tree.hpp"
+
+namespace hcasim::shim {
+
+/// All that Linux shows of adapters on PCI, for programs that look there by themselves.
+class SysfsAttributes {
+ public:
+  /// The files under a port's folder, such as "counters/port_xmit_data", and their values.
+  using Counters = std::vector<std::pair<std::string, uint64_t>>;
+
+  SysfsAttributes(std::vector<IbDevice*> devices, std::function<Counters(size_t device)> counters);
+
+  const std::filesystem::path& root() const { return tree_.root(); }
+  /// Brings the ports' states and counters up to date.
+  void refresh();
+
+ private:
+  void describe_function(const std::filesystem::path& folder, const IbDevice& device) const;
+  void describe_adapter(const std::filesystem::path& folder, IbDevice& device) const;
+  void describe_gids(const std::filesystem::path& port, IbDevice& device) const;
+  /// Replaces a file whose value has changed, so that no reader finds it empty.
+  void update(const std::filesystem::path& file, const std::string& line);
+
+  std::vector<IbDevice*> devices_;
+  std::function<Counters(size_t)> counters_;
+  SysfsTree tree_;
+  std::map<std::filesystem::path, std::string> shown_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+namespace hcasim::shim {
+
+class IbDevice;
+
+/// Device n is /dev/infiniband/uverbs<n>.
+std::string device_file_name(size_t index);
+/// The device whose file has this name, or null.
+IbDevice* device_named(std::span<IbDevice* const> devices, std::string_view file_name);
+
+/// A temporary folder that stands in for /sys, to be named by SYSFS_PATH. It goes with this object.
+class SysfsTree {
+ public:
+  SysfsTree();
+  SysfsTree(const SysfsTree&) = delete;
+  SysfsTree& operator=(const SysfsTree&) = delete;
+  ~SysfsTree();
+
+  const std::filesystem::path& root() const { return root_; }
+
+  /// Adds the little that libibverbs needs to find the devices.
+  void list(std::span<IbDevice* const> devices) const;
+  // Paths are from the root.
+  void write(const std::filesystem::path& file, const std::string& line) const;
+  void link(const std::filesystem::path& name, const std::filesystem::path& folder) const;
+
+ private:
+  std::filesystem::path root_;
+};
+
+}  // namespace hcasim::shim

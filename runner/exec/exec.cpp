@@ -1,0 +1,126 @@
+#include "runner/exec/exec.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "driver_shim/errno_error.hpp"
+#include "driver_shim/remote/protocol.hpp"
+#include "runner/config/profiles.hpp"
+#include "runner/exec/membership.hpp"
+#include "runner/input_error.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+using shim::checked;
+
+/// How long a command may take to notice that the simulator has died. One that spins on its own
+/// memory never would.
+constexpr int kGraceSeconds = 10;
+
+std::string preloaded_library() {
+  const std::string library =
+      data_folder().parent_path().parent_path() / "lib" / "libhcasim_preload.so";
+  if (!std::filesystem::exists(library)) throw InputError(library + " is missing; build it again");
+  if (library.find_first_of(" :") != std::string::npos) {
+    throw InputError(fmt::format(
+        "LD_PRELOAD cannot name '{}'; move hcasim to a path without spaces and colons", library));
+  }
+  return library;
+}
+
+/// Puts `item` first in a list of the environment.
+void prepend(const char* variable, const std::string& item) {
+  const char* rest = getenv(variable);
+  setenv(variable, (rest != nullptr && *rest != '\0' ? item + ":" + rest : item).c_str(), 1);
+}
+
+[[noreturn]] void become(std::vector<std::string> command) {
+  std::vector<char*> arguments;
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+  const int error = errno;
+  fmt::print(stderr, "hcasim: cannot run {}: {}\n", command[0], strerror(error));
+  _exit(error == ENOENT ? 127 : 126);  // As a shell does.
+}
+
+/// All but those of job control, which must stop this process with the command.
+sigset_t forwarded_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&signals, number);
+  return signals;
+}
+
+/// Passes signals on to the command until it ends. Returns its wait status.
+int supervise(pid_t command, const sigset_t& signals, Membership& membership) {
+  const shim::UniqueFd pending(checked(signalfd(-1, &signals, SFD_CLOEXEC)));
+  std::array<pollfd, 2> sources{{{pending.get(), POLLIN}, {membership.socket(), POLLIN}}};
+  int last_resort = SIGTERM;
+  for (int status = 0;;) {
+    if (waitpid(command, &status, WNOHANG) == command) return status;
+    const int limit = membership.simulator_died() ? kGraceSeconds * 1000 : -1;
+    if (poll(sources.data(), sources.size(), limit) == 0) {
+      fmt::print(stderr, "hcasim: ending the command, which has no adapter any more\n");
+      kill(command, std::exchange(last_resort, SIGKILL));
+    }
+    if (sources[1].revents != 0) {
+      membership.note_death();
+      sources[1].fd = -1;
+    }
+    signalfd_siginfo signal{};
+    if (sources[0].revents == 0 || read(pending.get(), &signal, sizeof signal) < 0) continue;
+    // What comes from the terminal goes to the whole process group, and so to the command too.
+    if (signal.ssi_code <= 0 && signal.ssi_pid != static_cast<uint32_t>(getpid()))
+      kill(command, static_cast<int>(signal.ssi_signo));
+  }
+}
+
+int die_of(int signal_number) {
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  signal(signal_number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal_number);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal_number);
+  return 128 + signal_number;
+}
+
+}  // namespace
+
+int run_exec(const ExecOptions& options) {
+  const std::string library = preloaded_library();
+  // If it were ignored, there would be no status to wait for.
+  const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+  Membership membership(options);
+
+  const sigset_t signals = forwarded_signals();
+  sigset_t before;
+  sigprocmask(SIG_BLOCK, &signals, &before);
+  const pid_t command = checked(fork());
+  if (command == 0) {
+    signal(SIGCHLD, on_child);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    prepend("LD_PRELOAD", library);
+    // The library says so too, but a program with default options of its own overrules that.
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    setenv(shim::kSocketVariable, membership.client_socket().c_str(), 1);
+    setenv(shim::kSysfsVariable, membership.sysfs().c_str(), 1);
+    become(options.command);
+  }
+
+  const int status = supervise(command, signals, membership);
+  const bool simulator_succeeded = membership.leave();
+  if (WIFSIGNALED(status)) return die_of(WTERMSIG(status));
+  return WEXITSTATUS(status) == 0 && !simulator_succeeded ? kBadInput : WEXITSTATUS(status);
+}
+
+}  // namespace hcasim::runner

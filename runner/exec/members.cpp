@@ -1,0 +1,55 @@
+#include "runner/exec/members.hpp"
+
+namespace hcasim::runner {
+
+using shim::bytes_of;
+
+Members::Member::Member(Members& members, shim::UniqueFd fd)
+    : socket(members.poller_, std::move(fd), [this, &members] { on_message(members.welcome_); }) {}
+
+void Members::Member::on_message(const Welcome& welcome) {
+  JoinRequest request{};
+  shim::Descriptors given;
+  left = !shim::receive_message(socket.fd(), bytes_of(request), given) ||
+         !shim::send_message(socket.fd(), bytes_of(welcome));
+  if (left) return;
+  wants_reasons = request.wants_reasons != 0;
+  log = std::move(given[0]);
+}
+
+Members::Members(shim::Poller& poller, const Welcome& welcome, shim::UniqueFd listener,
+                 shim::UniqueFd founder)
+    : poller_(poller), welcome_(welcome) {
+  members_.emplace_back(*this, std::move(founder));
+  listener_.emplace(poller, std::move(listener), [this] {
+    if (shim::UniqueFd socket = shim::accept_from(listener_->fd()))
+      members_.emplace_back(*this, std::move(socket));
+  });
+}
+
+bool Members::remain() {
+  for (auto member = members_.begin(); member != members_.end() && members_.size() > 1;) {
+    if (member->left) {
+      shim::send_message(member->socket.fd(), bytes_of(Farewell{.files_are_whole = true}));
+      member = members_.erase(member);
+    } else {
+      ++member;
+    }
+  }
+  return !members_.front().left;
+}
+
+void Members::print(const std::string& line, Topic topic) const {
+  for (const Member& member : members_) {
+    if (member.wants_reasons || topic == Topic::failure)
+      dprintf(member.log.get(), "%s", line.c_str());
+  }
+}
+
+void Members::dismiss(bool files_are_whole) {
+  listener_.reset();
+  for (const Member& member : members_)
+    shim::send_message(member.socket.fd(), bytes_of(Farewell{true, files_are_whole}));
+}
+
+}  // namespace hcasim::runner

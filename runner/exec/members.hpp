@@ -1,0 +1,41 @@
+#pragma once
+
+#include <list>
+
+#include "driver_shim/remote/poller.hpp"
+#include "runner/exec/membership.hpp"
+
+namespace hcasim::runner {
+
+/// The simulator's side of its fabric's members.
+class Members {
+ public:
+  Members(shim::Poller& poller, const Welcome& welcome, shim::UniqueFd listener,
+          shim::UniqueFd founder);
+
+  /// Lets those go who have left, but for the last. Returns false once that one has.
+  bool remain();
+  enum class Topic : uint8_t { reason, failure };
+  /// Writes to the members' stderr.
+  void print(const std::string& line, Topic topic) const;
+  /// Lets the last one go.
+  void dismiss(bool files_are_whole);
+
+ private:
+  struct Member {
+    Member(Members& members, shim::UniqueFd socket);
+    void on_message(const Welcome& welcome);
+
+    shim::Poller::Watch socket;
+    shim::UniqueFd log;
+    bool wants_reasons = false;
+    bool left = false;
+  };
+
+  shim::Poller& poller_;
+  Welcome welcome_;
+  std::optional<shim::Poller::Watch> listener_;
+  std::list<Member> members_;
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/trace/recording.hpp"
+
+namespace hcasim::runner {
+
+/// An empty string stands for an option that was not given.
+struct ExecOptions {
+  std::vector<std::string> command;
+  std::string adapter;
+  std::string link;
+  /// The name by which other commands can join.
+  std::string fabric;
+  std::string faults;
+  uint64_t seed = 1;
+  bool quiet = false;
+  TraceOptions traces;
+  /// An option that was given and that only the command which starts the fabric can have.
+  std::string founding_option;
+};
+
+}  // namespace hcasim::runner

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "model/sim/scheduler.hpp"
+
+namespace hcasim::runner {
+
+/// Runs a scheduler for programs that live in wall-clock time. Simulated time never passes faster
+/// than the wall clock, so that no timeout fires early. It falls behind while the model is busy,
+/// and does not make that up.
+class Pacer {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Pacer(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  /// A program has done something, which the endless timeouts may have been waiting for.
+  void note_activity();
+  /// After a sleep, moves simulated time on by as much as has passed, short of any timer.
+  void catch_up();
+  /// Fires the timers of the next few microseconds, as far as they may fire yet, and until
+  /// `interrupted` is set. Returns false if there were none.
+  bool step(const bool& interrupted);
+  /// How long until `step` has something to do; nothing if only a program can give it any.
+  std::optional<std::chrono::nanoseconds> time_to_next() const;
+
+  /// The wall clock as last read, from the start.
+  Time wall() const { return wall_; }
+
+ private:
+  /// The simulated time that the wall clock allows.
+  Time allowed() const { return wall_ - lag_; }
+  void read_clock();
+
+  Scheduler& scheduler_;
+  Clock::time_point start_ = Clock::now();
+  Time wall_ = 0;
+  Time lag_ = 0;
+  Time last_activity_ = 0;
+};
+
+}  // namespace hcasim::runner
