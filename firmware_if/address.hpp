@@ -46,6 +46,8 @@ struct GidEntry {
   Gid gid{};
   bool roce_v2 = false;
   std::optional<uint16_t> vlan;
+  /// The table does not record VLANs, so the row holds in all of them.
+  bool any_vlan = false;
 };
 
 /// Where packets go: the path in a QP context, or the address vector in a datagram's WQE.

@@ -126,6 +126,8 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
    "the peer, QP {0:#x}, could not carry out {request} at PSN {1:#x} through a fault of its own"},
   {bad_response, "bad_response", S::bad_response, Nak::none,
    "{request} was answered at PSN {1:#x} by packet opcode {0:#x} with {2} bytes, which does not fit it"},
+  {response_length, "response_length", S::local_length, Nak::none,
+   "{request} was answered at PSN {2:#x} with {0} bytes where {1} were due"},
   {retries_exceeded, "retries_exceeded", S::retries_exceeded, Nak::none,
    "QP {0:#x} did not acknowledge PSN {1:#x} of {request}, sent once and retried {2} times"},
   {rnr_retries_exceeded, "rnr_retries_exceeded", S::rnr_retries_exceeded, Nak::none,
@@ -190,8 +192,10 @@ static_assert(in_order(), "the table is indexed by Cause");
 
 /// Operand 2 of a bounds fault: positive past the region's end, negative before its start.
 std::string overhang(uint64_t operand) {
-  if (static_cast<int64_t>(operand) < 0) return fmt::format("starts {} bytes before", -operand);
-  return fmt::format("ends {} bytes past", operand);
+  const bool before = static_cast<int64_t>(operand) < 0;
+  const uint64_t bytes = before ? -operand : operand;
+  return fmt::format("{} {} {} {}", before ? "starts" : "ends", bytes,
+                     bytes == 1 ? "byte" : "bytes", before ? "before" : "past");
 }
 
 /// Operand 2 of a rights fault: one bit of `Access`.

@@ -98,6 +98,7 @@ enum class Cause : uint8_t {
   peer_access_error,
   peer_operation_error,
   bad_response,
+  response_length,
   retries_exceeded,
   rnr_retries_exceeded,
   flushed,

@@ -66,6 +66,8 @@ struct KeyUpdate {
   uint32_t region_key = 0;
   uint64_t region_address = 0;
   uint32_t list_entries = 1;
+  /// If not, the region's bounds and rights count only when the window is used.
+  bool checks_region = true;
 };
 
 struct SendWqe {

@@ -81,8 +81,9 @@ void encode_error(const Completion& completion, Bytes cqe) {
   kHardwareErrorType.set(cqe, completion.hardware_error_type);
   kVendorError.set(cqe, completion.vendor_error);
   kSyndrome.set(cqe, completion.syndrome);
-  // Most requester errors from real adapters have this bit set; what decides it is not known.
-  kSolicited.set(cqe, requester || completion.solicited);
+  // Real adapters set this bit in most requester errors, and where a responder could not read
+  // memory (vendor codes 0x5x). What decides it is not known.
+  kSolicited.set(cqe, requester || completion.vendor_error >> 4 == 5 || completion.solicited);
 }
 
 void encode_success(const Completion& completion, Bytes entry) {

@@ -23,6 +23,8 @@ constexpr auto kVendorCodes = std::to_array<VendorCode>({
     {message_too_long, 0x69, 0x01, assumed},
     {receive_too_small, 0xd7, 0x01, assumed},
     {missing_inline_header, 0x68, 0x60, seen, 1},
+    // A real adapter gave this vendor code on a read, for a cause that was never found.
+    {response_length, 0xda, 0x01, assumed},
     {gather_unknown_key, 0x52, 0x92, seen},
     {gather_freed_key, 0x52, 0x93, seen},
     {gather_out_of_bounds, 0x53, 0x9d, seen},

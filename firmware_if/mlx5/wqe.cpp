@@ -114,6 +114,8 @@ Fault decode_umr(SegmentReader& reader, SendWqe& wqe) {
   update.length = key.length;
   update.region_key = umr::kEntryKey.get<uint32_t>(entry);
   update.region_address = umr::kEntryAddress.get(entry);
+  // Real adapters bind a window that its region does not cover, or lacks the rights for.
+  update.checks_region = false;
   update.list_entries = umr::kListEntries.get<uint32_t>(head);
   if (!umr::kInlineList.get<bool>(head)) {
     if (update.region_address % umr::kListPointerAlignment != 0) {

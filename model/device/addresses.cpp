@@ -52,10 +52,9 @@ bool Addresses::is_own(uint64_t link_address) const {
 
 Fault Addresses::check_destination(const Route& route) const {
   const uint16_t vlan = route.vlan_tag.value_or(0) & kVlanIdMask;
-  // An entry without a VLAN may be of a family whose GID table does not record them.
   const auto matches = [&](const GidEntry& entry) {
     return entry.gid == route.dgid && network_of(entry) == route.network &&
-           entry.vlan.value_or(vlan) == vlan;
+           (entry.any_vlan || entry.vlan.value_or(0) == vlan);
   };
   if (is_own(route.destination) &&
       (route.network == Network::none || std::ranges::any_of(gids_, matches))) {

@@ -75,7 +75,14 @@ Fault KeyTable::resolve(const KeyAccess& access, Accessor who, MemoryRef& memory
     return Reason{remote_wrong_qp, {0, access.key, raw(key->qpn)}};
   Key* region = live_region(key->region_key);
   if (region == nullptr) return fault(&KeyCauses::freed);
-  memory = {&region->pages, key->region_address - region->context.start + memory.offset};
+  const uint64_t address = key->region_address + memory.offset;
+  if (const uint64_t bytes = overhang(region->context, address, access.length)) {
+    return fault(&KeyCauses::out_of_bounds, bytes, region->context.length);
+  }
+  if (access.right != Access::remote_read && !allows(region->context.access, Access::local_write)) {
+    return fault(&KeyCauses::no_right, raw(Access::local_write));
+  }
+  memory = {&region->pages, address - region->context.start};
   return std::nullopt;
 }
 
@@ -95,8 +102,9 @@ Fault KeyTable::bind(const KeyUpdate& update, Accessor who) {
         allows(update.access, Access::remote_write) || allows(update.access, Access::remote_atomic);
     const Access needed = peer_writes ? Access::bind | Access::local_write : Access::bind;
     if (region == nullptr || region->context.pd != who.pd ||
-        !allows(region->context.access, needed) ||
-        overhang(region->context, update.region_address, update.length) != 0) {
+        (update.checks_region &&
+         (!allows(region->context.access, needed) ||
+          overhang(region->context, update.region_address, update.length) != 0))) {
       return Reason{window_bad_region, {update.key, update.region_key, update.length}};
     }
   }

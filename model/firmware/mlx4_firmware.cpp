@@ -139,7 +139,7 @@ class Mlx4Firmware final : public Firmware {
     if (table == kGidTable && read_input(call, kGidTableSize * sizeof(Gid))) {
       FieldIo io = FieldIo::reader(call.mailbox);
       for (size_t i = kGidTableSize; i-- != 0;) {
-        GidEntry entry;
+        GidEntry entry{.any_vlan = true};
         io.octets(i * sizeof(Gid), entry.gid);
         device_.port.addresses.set_gid(i, entry);
       }

@@ -75,8 +75,12 @@ bool SendQueue::next_is_posted() {
   if (!rung_) return false;
   std::array<uint8_t, record::kSize> words{};
   if (family_.send_owner) {
-    rung_ = dma_.read(pages_, offset_ + position_of(head_), words, DmaPurpose::record) &&
-            family_.send_owner->get(words) == (head_ >> log_size_ & 1U);
+    if (!dma_.read(pages_, offset_ + position_of(head_), words, DmaPurpose::record)) {
+      // The doorbell promised one WQE, and fetching it will report the fault.
+      rung_ = false;
+      return true;
+    }
+    rung_ = family_.send_owner->get(words) == (head_ >> log_size_ & 1U);
     std::atomic_thread_fence(std::memory_order_acquire);
     return rung_;
   }

@@ -48,12 +48,17 @@ void Requester::on_response_data(uint64_t packet, const Packet& response) {
   std::memcpy(found.data(), &header.swap_or_add, found.size());
   const ConstBytes data = atomic ? ConstBytes(found) : response.payload;
   const bool fits =
-      (atomic ? is_atomic(request.operation) : request.operation == Operation::read) &&
-      data.size() == std::min<uint64_t>(qp_.mtu(), request.length - offset);
+      atomic ? is_atomic(request.operation)
+             : request.operation == Operation::read &&
+                   traits(header.type).has(PacketTraits::kLast) == (packet + 1 == request.end());
   if (!fits) {
     return fail(request,
                 {Cause::bad_response,
                  {wire_opcode(header.service, header.type), raw(header.psn), data.size()}});
+  }
+  if (const uint64_t due = std::min<uint64_t>(qp_.mtu(), request.length - offset);
+      data.size() != due) {
+    return fail(request, {Cause::response_length, {data.size(), due, raw(header.psn)}});
   }
 
   Completion completion = completion_for(request);

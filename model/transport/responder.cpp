@@ -7,9 +7,18 @@
 namespace hcasim {
 namespace {
 
-/// How software learns of an error that no receive WQE reports.
-EventType event_for(Nak nak) {
-  switch (nak) {
+/// How software learns of an error that no receive WQE reports. The event does not follow the NAK:
+/// only a wrong opcode counts as an invalid request, and the other faults as access violations.
+EventType event_for(Cause cause) {
+  switch (cause) {
+    case Cause::misaligned_atomic:
+    case Cause::too_many_reads:
+    case Cause::packet_length:
+    case Cause::write_length:
+    case Cause::read_too_long: return EventType::access_error;
+    default: break;
+  }
+  switch (info(cause).nak) {
     case Nak::invalid_request: return EventType::invalid_request;
     case Nak::access: return EventType::access_error;
     default: return EventType::qp_fatal;
@@ -113,8 +122,9 @@ void Responder::refuse(Psn psn, const Reason& reason, bool takes_receive) {
     return device_.reporter.drop(qp_.number, reason);
   }
   // A real adapter was seen to report even a bus fault on a peer's read through a receive WQE.
-  const bool reported = (local || (takes_receive && cause.syndrome == Syndrome::local_access)) &&
-                        inbox_.open(xrc_srq_);
+  const bool through_receive = local || message_ == Message::send ||
+                               (takes_receive && cause.syndrome == Syndrome::local_access);
+  const bool reported = through_receive && inbox_.open(xrc_srq_);
   if (reported) {
     inbox_.complete_with_error(reason);
   } else {
@@ -127,7 +137,7 @@ void Responder::refuse(Psn psn, const Reason& reason, bool takes_receive) {
   }
 
   const std::optional<EventType> event =
-      reported ? std::nullopt : std::optional(event_for(cause.nak));
+      reported ? std::nullopt : std::optional(event_for(reason.cause));
   if (!qp_.reliable()) return qp_.fail(event);
   refusing_ = true;
   responses_.refuse(psn, msn_, cause.nak, event);

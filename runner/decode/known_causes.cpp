@@ -36,6 +36,7 @@ constexpr auto kSummaries = std::to_array<std::pair<Cause, std::string_view>>({
   {peer_invalid_request, "The peer's receive is too small, an atomic is misaligned, or the peer's QP does not allow the operation"},
   {peer_access_error, "The rkey is wrong or freed, its region lacks the right, or the request runs past it"},
   {peer_operation_error, "The peer's receive buffer failed its key check"},
+  {response_length, "The response to a read has too much or too little data, as when the path MTUs differ"},
   {retries_exceeded, "The peer's QP is gone, not ready or in error, its address is wrong, or the fabric loses the packets"},
   {rnr_retries_exceeded, "The peer has no receive posted, and rnr_retry is used up"},
   {flushed, "The request was queued on a QP that entered an error state"},
