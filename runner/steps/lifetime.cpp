@@ -1,3 +1,4 @@
+#include "runner/objects/qp_rings.hpp"
 #include "runner/steps/kinds.hpp"
 
 namespace hcasim::runner {
@@ -47,11 +48,26 @@ struct Destroy : ObjectStep {
 
 struct RevokeDma : Step {
   Ref buffer;
+  Ref qp;
+  Ref cq;
 
   Action prepare(Run& run) const override {
-    return [&run, &revoked = run.objects.buffers[buffer]] {
-      run.note(revoked, "revoke");
-      run.testbed.revoke_dma(revoked.host.node, revoked.bytes);
+    if (!buffer && !qp && !cq) refuse(place, "revoke_dma: expected a 'buffer', 'qp' or 'cq'");
+    return [this, &run] {
+      const auto revoke = [&](const Object& owner, ConstBytes memory) {
+        run.note(owner, "revoke");
+        run.testbed.revoke_dma(owner.host.node, memory);
+      };
+      if (const Buffer* named = run.objects.buffers.find(buffer)) revoke(*named, named->bytes);
+      if (const Qp* named = run.objects.qps.find(qp)) {
+        named->require(place);
+        // Both rings lie in one mapping.
+        revoke(*named, QpRings(*named).send.bytes);
+      }
+      if (const Cq* named = run.objects.cqs.find(cq)) {
+        named->require(place);
+        revoke(*named, run.testbed.ring_of(named->handle));
+      }
     };
   }
 };
@@ -78,9 +94,11 @@ const Table& destroy_keys() {
 }
 
 const Table& revoke_dma_keys() {
-  static const Table table = Keys<RevokeDma>("revoke_dma", "From now on the IOMMU refuses a buffer's pages, though they are registered.")
+  static const Table table = Keys<RevokeDma>("revoke_dma", "From now on the IOMMU refuses the pages of a buffer or a ring, though they are registered.")
     .shorthand("buffer")
-    .required("buffer", &RevokeDma::buffer, name_of("buffer"), "Which buffer");
+    .key("buffer", &RevokeDma::buffer, name_of("buffer"), "A buffer")
+    .key("qp", &RevokeDma::qp, name_of("QP"), "A QP's send and receive queues")
+    .key("cq", &RevokeDma::cq, name_of("CQ"), "A CQ's ring");
   return table;
 }
 // clang-format on

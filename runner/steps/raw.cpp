@@ -26,6 +26,23 @@ struct WriteWqe : Step {
   }
 };
 
+struct WriteCqe : Step {
+  Ref cq;
+  uint32_t index = 0;
+  uint32_t offset = 0;
+  Data data;
+
+  Action prepare(Run& run) const override {
+    return [this, &run, &owner = run.objects.cqs[cq]] {
+      owner.require(place);
+      run.note(owner, "write_cqe");
+      const Bytes ring = run.testbed.ring_of(owner.handle);
+      const auto stride = static_cast<uint32_t>(ring.size() / (owner.handle->cqe + 1));
+      write_ring({ring, stride}, index, offset, data);
+    };
+  }
+};
+
 struct RingDoorbell : Step {
   Ref qp;
   std::optional<uint32_t> offset;
@@ -60,6 +77,16 @@ const Table& write_wqe_keys() {
   return table;
 }
 
+const Table& write_cqe_keys() {
+  using S = WriteCqe;
+  static const Table table = Keys<S>("write_cqe", "Writes into a CQ's ring, to see what the provider makes of an entry that no adapter would write.")
+    .required("cq", &S::cq, name_of("CQ"), "Whose ring")
+    .key("index", &S::index, integer(0, 0xffffffff), "Which entry, counted around the ring")
+    .key("offset", &S::offset, size(0, 1 << 20), "Where in the entry")
+    .required("data", &S::data, record(data_keys), "The bytes");
+  return table;
+}
+
 const Table& doorbell_keys() {
   using S = RingDoorbell;
   static const Table table = Keys<S>("doorbell", "Writes to a QP's UAR page.")
@@ -75,6 +102,7 @@ const Table& doorbell_keys() {
 
 void add_raw_steps(StepKinds& kinds) {
   kinds.push_back(step_kind<WriteWqe>(write_wqe_keys));
+  kinds.push_back(step_kind<WriteCqe>(write_cqe_keys));
   kinds.push_back(step_kind<RingDoorbell>(doorbell_keys));
 }
 

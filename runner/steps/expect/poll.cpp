@@ -12,6 +12,7 @@ struct Poll : Step {
   std::vector<CompletionExpectation> expect;
   std::optional<Time> within;
   bool keep_batch = false;
+  bool then_fails = false;
 
   Action prepare(Run& run) const override {
     Cq& polled_cq = run.objects.cqs[cq];
@@ -22,8 +23,11 @@ struct Poll : Step {
     for (const CompletionExpectation& each : expect) checks.emplace_back(run, polled_cq, each);
     return [this, &run, &polled_cq, checks = std::move(checks)] {
       polled_cq.require(place);
-      if (checks.empty()) expect_nothing(run, polled_cq);
+      if (checks.empty() && !then_fails) expect_nothing(run, polled_cq);
       take(run, polled_cq, checks);
+      if (WorkCompletion wc; then_fails && polled_cq.poll(wc) >= 0) {
+        throw Failure(place, "then_fails: expected the provider to return an error, got none");
+      }
       if (!keep_batch) polled_cq.end_batch();
     };
   }
@@ -67,6 +71,7 @@ const Table& poll_keys() {
     .required("cq", &Poll::cq, name_of("CQ"), "From this CQ")
     .required("expect", &Poll::expect, record(completion_keys), "The completions in order. With `[]` it waits, and none may come")
     .key("within", &Poll::within, duration(), kWithinHelp)
+    .key("then_fails", &Poll::then_fails, flag(), "After these, one more poll must return an error at once: the provider cannot parse the next CQE")
     .key("keep_batch", &Poll::keep_batch, flag(), "On a `single_threaded` CQ, do not call `ibv_end_poll`: the next poll goes on with `ibv_next_poll`");
   return table;
 }

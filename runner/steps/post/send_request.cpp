@@ -86,6 +86,9 @@ void SendRequest::find_destination(Run& run) {
 }
 
 uint32_t SendRequest::key_of(const Keyed* keyed, const std::optional<Operand>& stated) const {
+  if (spec.lkey_as_rkey) {
+    if (const auto* buffer = dynamic_cast<const Buffer*>(keyed)) return buffer->lkey;
+  }
   if (keyed != nullptr) return spec.stale_rkey ? keyed->previous_rkey : keyed->rkey;
   return stated ? stated->number : 0;
 }
@@ -173,6 +176,7 @@ const Table& send_keys() {
     .key("rkey", &S::rkey, bits(32).or_name_of("buffer or window"), "Instead of the key of `remote`")
     .key("invalidate_rkey", &S::invalidate_rkey, bits(32).or_name_of("buffer or window"), "The key that `local_inv` or `send_with_inv` invalidates")
     .key("stale_rkey", &S::stale_rkey, flag(), "Use the key that the window had before its last bind")
+    .key("lkey_as_rkey", &S::lkey_as_rkey, flag(), "Use the remote buffer's lkey in place of its rkey")
     .key("compare_add", &S::compare_add, bits(64), "Atomics: the value to compare with, or to add")
     .key("swap", &S::swap, bits(64), "Compare-and-swap: the new value")
     .key("to", &S::to, name_of("QP or group"), "UD: the destination")

@@ -17,6 +17,7 @@ struct SendSpec : RequestSpec {
   std::optional<Operand> rkey;
   std::optional<Operand> invalidate_rkey;
   bool stale_rkey = false;
+  bool lkey_as_rkey = false;
   uint64_t compare_add = 0;
   uint64_t swap = 0;
   Ref to;
