@@ -1,21 +1,24 @@
-# A message of the largest size arrives whole; one byte more fails before anything is sent.
-# The limit is 1 GiB. It is lowered here to keep the run short: remove `profile` and set the
-# sizes to try the real one.
-adapter: [connectx-3, connectx-5]
-profile: {limits: {log_max_message: 16}}
-vars: {largest: 65536, too_large: 65537}
+# A SEND of the full 1 GiB, in 262,144 packets. Sixteen SGEs name the same 64 MiB at each end, to
+# keep the run small. errors/bad_wqe/message_too_long posts one byte more.
+adapter: connectx-5
+vars:
+  out: {buffer: source}
+  in: {buffer: inbox}
 qps:
-  a: {host: left, type: rc, peer: b, mtu: 4096}
-  b: {host: right, type: rc}
+  a: {host: left, type: rc, peer: b, mtu: 4096, max_send_sge: 16}
+  b: {host: right, type: rc, max_recv_sge: 16}
 buffers:
-  inbox: {host: right, size: $largest}
+  source: {host: left, size: 64MiB}
+  inbox: {host: right, size: 64MiB}
 steps:
-  - post_recv: {qp: b, buffer: inbox, count: 2}
-  - post_send: {qp: a, length: $largest, data: {pattern: 1}}
-  - poll: {cq: b, expect: [{wc: {byte_len: $largest}}]}
-  - check: {buffer: inbox, data: {pattern: 1}}
-  - post_send: {qp: a, length: $too_large}
-  - poll:
-      cq: a
-      expect: [{wc: {status: success}}, {wc: {status: loc_len_err}, reason: message_too_long}]
-  - poll: {cq: b, expect: []}
+  - write: {buffer: source, offset: 67108860, data: last}
+  - post_recv:
+      qp: b
+      sges: [$in, $in, $in, $in, $in, $in, $in, $in, $in, $in, $in, $in, $in, $in, $in, $in]
+  - post_send:
+      qp: a
+      sges: [$out, $out, $out, $out, $out, $out, $out, $out, $out, $out, $out, $out, $out, $out, $out, $out]
+  - poll: {cq: b, expect: [{wc: {opcode: recv, byte_len: 1GiB}}]}
+  - check: {buffer: inbox, offset: 67108860, data: last}
+  - poll: {cq: a, expect: [{wc: {opcode: send}}]}
+  - query_qp: {qp: b, rq_psn: 262144}

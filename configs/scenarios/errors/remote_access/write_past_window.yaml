@@ -1,0 +1,27 @@
+# A window's own bounds count, not those of the region behind it.
+adapter: [connectx-3, connectx-5]
+qps:
+  a: {host: left, type: rc, peer: b}
+  b: {host: right, type: rc}
+buffers:
+  target: {host: right, size: 64}
+windows:
+  grant: {host: right, type: 2}
+steps:
+  - post_send: {qp: b, opcode: bind_mw, window: grant, buffer: target, length: 8}
+  - poll: {cq: b, expect: [{wc: {opcode: bind_mw}}]}
+  - post_recv: {qp: b, wr_id: 3, length: 4KiB}
+  - post_send: {qp: a, wr_id: 1, opcode: rdma_write, data: nine long, remote: grant}
+  - post_send: {qp: a, wr_id: 2, opcode: send}
+  - poll:
+      cq: a
+      expect:
+        - wc: {wr_id: 1, status: rem_access_err}
+          mlx4: {opcode: 0x1e, is_send: true, syndrome: 0x13, vendor_err: 0x88}
+          mlx5: {opcode: 0xd, syndrome: 0x13, vendor_err: 0x88, hw_err_synd: 0}
+          reason: peer_access_error
+        - wc: {wr_id: 2, status: wr_flush_err}
+  - reason: {qp: b, cause: remote_out_of_bounds}
+  - async_event: {host: right, expect: [{type: qp_access_err, qp: b}]}
+  - poll: {cq: b, expect: [{wc: {wr_id: 3, status: wr_flush_err}}]}
+  - check: {buffer: target, data: {fill: 0}}
