@@ -1,11 +1,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "runner/decode/known_causes.hpp"
 #include "runner/decode/names.hpp"
+#include "tests/generated_page.hpp"
 
 // The parts of docs/cqe.md that come from the tables.
 namespace hcasim::runner::decode {
@@ -131,25 +129,11 @@ std::string causes(bool with_completion) {
 }
 
 TEST(CqePage, IsCurrent) {
-  constexpr const char* kPath = HCASIM_SOURCE_DIR "/docs/cqe.md";
-  const std::string stored = (std::ostringstream() << std::ifstream(kPath).rdbuf()).str();
-  std::string page = stored;
-  for (const auto& [part, text] : {std::pair{"mlx4", layout_of(mlx4::family())},
-                                   {"mlx5", layout_of(mlx5::family())},
-                                   {"causes", causes(true)},
-                                   {"drops", causes(false)}}) {
-    const std::string marker = fmt::format("<!-- generated: {} -->\n", part);
-    const size_t start = page.find(marker);
-    const size_t end = page.find("<!-- end -->", start);
-    ASSERT_NE(end, std::string::npos) << marker;
-    page.replace(start, end - start, fmt::format("{}\n{}\n", marker, text));
-  }
-  if (std::getenv("HCASIM_UPDATE_DOCS") != nullptr) {
-    ASSERT_TRUE(std::ofstream(kPath) << page << std::flush);
-  } else {
-    EXPECT_TRUE(page == stored) << "docs/cqe.md no longer matches the tables. To rewrite it:\n"
-                                   "  HCASIM_UPDATE_DOCS=1 ./dev test -R CqePage";
-  }
+  expect_current_page("cqe.md", "CqePage",
+                      {{"mlx4", layout_of(mlx4::family())},
+                       {"mlx5", layout_of(mlx5::family())},
+                       {"causes", causes(true)},
+                       {"drops", causes(false)}});
 }
 
 }  // namespace
