@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "driver_shim/drivers/raw_ethernet.hpp"
 #include "driver_shim/host/pci_function.hpp"
 #include "firmware_if/family.hpp"
 
@@ -63,6 +64,17 @@ class Driver {
   virtual void attach(Qpn qp, const Gid& group, bool block_loopback) = 0;
   virtual void detach(Qpn qp, const Gid& group) = 0;
 
+  // Ethernet only.
+  virtual Tdn create_transport_domain() = 0;
+  virtual void destroy(Tdn domain) = 0;
+  /// It is then modified, queried and destroyed like any QP.
+  virtual RawQpNumbers create_raw_qp(QpContext& context, const RawQpParts& parts) = 0;
+  virtual FlowId create_flow(Qpn qp, const FlowRule& rule) = 0;
+  virtual void destroy(FlowId flow) = 0;
+
+  /// Throws unless the status is `ok`.
+  static void check(CommandStatus status);
+
  protected:
   static constexpr uint8_t kLogEqSize = 7;
   /// Every type of event but completions, which each CQ routes itself.
@@ -70,8 +82,6 @@ class Driver {
 
   Driver(PciFunction& pci, const Family& family);
 
-  /// Throws unless the status is `ok`.
-  static void check(CommandStatus status);
   /// Tells the adapter how far the event queue has been read, and asks for the next interrupt.
   virtual void arm_eq(uint32_t consumer) = 0;
 

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "driver_shim/drivers/driver.hpp"
+#include "driver_shim/drivers/mlx4_flows.hpp"
 #include "driver_shim/drivers/mlx4_translations.hpp"
 #include "driver_shim/errno_error.hpp"
 #include "firmware_if/mlx4/bar.hpp"
@@ -159,6 +160,35 @@ class Mlx4Driver final : public Driver {
     run(Command::qp_attach, raw(qp), 0);
   }
 
+  /// The adapter has none.
+  Tdn create_transport_domain() override { return {}; }
+  void destroy(Tdn /*domain*/) override {}
+
+  RawQpNumbers create_raw_qp(QpContext& context, const RawQpParts& parts) override {
+    return {create_qp(context, *parts.ring)};
+  }
+
+  FlowId create_flow(Qpn qp, const FlowRule& rule) override {
+    const std::vector<SteeringRule> rules = mlx4_rules_for(qp, rule);
+    const FlowId flow{++last_flow_};
+    try {
+      for (const SteeringRule& part : rules) {
+        run(Command::qp_flow_steering_attach, pack_rule(part, blank_mailbox()) / 4);
+        flows_.emplace(flow, result_);
+      }
+    } catch (...) {
+      destroy(flow);
+      throw;
+    }
+    return flow;
+  }
+  void destroy(FlowId flow) override {
+    for (auto part = flows_.find(flow); part != flows_.end(); part = flows_.find(flow)) {
+      run(Command::qp_flow_steering_detach, 0, 0, part->second);
+      flows_.erase(part);
+    }
+  }
+
  private:
   static constexpr uint32_t kPort = 1;
   static constexpr Eqn kEq{8};
@@ -192,6 +222,7 @@ class Mlx4Driver final : public Driver {
     hcr::kGo.set(hcr, true);
     pci_.write(hcr::kAddress, hcr);
     pci_.read(hcr::kAddress, hcr);
+    result_ = hcr::kOutput.get(hcr);
     return hcr::kGo.get<bool>(hcr) ? CommandStatus::internal_error
                                    : hcr::kStatus.get<CommandStatus>(hcr);
   }
@@ -280,6 +311,11 @@ class Mlx4Driver final : public Driver {
 
   KernelMemory mailbox_;
   bool toggle_ = false;
+  /// The last command's immediate result.
+  uint64_t result_ = 0;
+  /// The firmware's ids of the rules behind each flow.
+  std::multimap<FlowId, uint64_t> flows_;
+  uint64_t last_flow_ = 0;
   TranslationAllocator translations_;
   std::vector<uint16_t> vlans_;
   NumberPool<Pdn> pds_{0, 0};

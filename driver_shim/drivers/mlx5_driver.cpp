@@ -1,46 +1,19 @@
-#include <vector>
-
-#include "driver_shim/drivers/driver.hpp"
-#include "driver_shim/drivers/mlx5_command_queue.hpp"
+#include "driver_shim/drivers/mlx5_flows.hpp"
+#include "driver_shim/drivers/mlx5_raw_qp.hpp"
 #include "driver_shim/errno_error.hpp"
 #include "firmware_if/mlx5/bar.hpp"
-#include "firmware_if/mlx5/commands.hpp"
 #include "firmware_if/mlx5/contexts.hpp"
 
 namespace hcasim::shim {
 namespace {
 
 using namespace mlx5;
-using Message = std::vector<uint8_t>;
-
-template <class Number = uint32_t>
-Message command(Command opcode, Number number = {}, size_t size = header::kSize) {
-  Message input(size);
-  header::kOpcode.set(input, opcode);
-  header::kNumber.set(input, number);
-  return input;
-}
-
-/// A command that carries a context, followed by the pages of `memory` if there are any.
-template <class Context, class Number = uint32_t>
-Message command(Command opcode, Layout<Context> layout, size_t at, const Context& context,
-                const DmaMemory* memory, Number number = {}) {
-  const uint64_t pages = memory != nullptr ? memory->page_count() : 0;
-  Message input =
-      command(opcode, number, kContextCommandSize + align_up(pages, 2) * sizeof(BusAddress));
-  pack(layout, context, Bytes(input).subspan(at));
-  for (uint64_t i = 0; i < pages; ++i) {
-    be64(0).set(Bytes(input).subspan(kContextCommandSize + i * sizeof(BusAddress)),
-                memory->page(i));
-  }
-  return input;
-}
 
 bool is_xrc(const SrqContext& context) { return context.xrcd != Xrcdn{}; }
 
-class Mlx5Driver final : public Driver {
+class Mlx5Driver final : public Driver, private Commands {
  public:
-  explicit Mlx5Driver(PciFunction& pci) : Driver(pci, family()), commands_(pci) {
+  explicit Mlx5Driver(PciFunction& pci) : Driver(pci, family()), Commands(pci) {
     std::array<uint8_t, 8> version{};
     pci.read(0, version);
     unpack(version_layout, version, facts_.firmware);
@@ -54,6 +27,8 @@ class Mlx5Driver final : public Driver {
     if (query_hca_cap::kEthernet.get<bool>(capabilities)) {
       facts_.port.link = LinkType::ethernet;
       query(command(Command::query_nic_vport_context), nic_vport_layout, kContextAt, facts_.port);
+      header::kModifier.set(ask, query_hca_cap::kEthernetOffloads);
+      query(ask, offloads_layout, kContextAt, facts_.limits, query_hca_cap::kOutputSize);
     } else {
       query(command(Command::query_hca_vport_context), hca_vport_layout, kContextAt, facts_.port,
             vport::kHcaContextOutputSize);
@@ -144,6 +119,7 @@ class Mlx5Driver final : public Driver {
   }
 
   void modify_qp(Qpn qp, QpChange change) override {
+    if (raw_qps_.contains(qp)) return raw_qps_.at(qp).modify(change);
     const auto row = std::ranges::find(kTransitionCommands, change.transition,
                                        &std::pair<Transition, Command>::first);
     require(row != kTransitionCommands.end());
@@ -153,11 +129,19 @@ class Mlx5Driver final : public Driver {
   }
 
   QpContext query_qp(Qpn qp) override {
+    if (raw_qps_.contains(qp)) return raw_qps_.at(qp).query();
     QpContext context{.link = facts_.port.link};
     query(command(Command::query_qp, qp), qp_layout, kQpContextAt, context);
     return context;
   }
-  void destroy(Qpn qp) override { run(command(Command::destroy_qp, qp)); }
+  void destroy(Qpn qp) override {
+    if (raw_qps_.contains(qp)) {
+      raw_qps_.at(qp).destroy();
+      raw_qps_.erase(qp);
+    } else {
+      run(command(Command::destroy_qp, qp));
+    }
+  }
 
   /// Blocking loopback is part of the QP's context here.
   void attach(Qpn qp, const Gid& group, bool /*block_loopback*/) override {
@@ -167,24 +151,23 @@ class Mlx5Driver final : public Driver {
     change_group(Command::detach_from_mcg, qp, group);
   }
 
- private:
-  Message run(const Message& input, size_t output_size = header::kSize) {
-    Message output(output_size);
-    commands_.execute(input, output);
-    check(header::kStatus.get<CommandStatus>(output));
-    return output;
+  Tdn create_transport_domain() override {
+    return create<Tdn>(command(Command::alloc_transport_domain));
   }
-  template <class Number>
-  Number create(const Message& input) {
-    return header::kNumber.get<Number>(run(input));
-  }
-  template <class Context>
-  void query(const Message& input, Layout<Context> layout, size_t at, Context& context,
-             size_t size = kContextCommandSize) {
-    const Message output = run(input, size);
-    unpack(layout, ConstBytes(output).subspan(at), context);
+  void destroy(Tdn domain) override { run(command(Command::dealloc_transport_domain, domain)); }
+
+  RawQpNumbers create_raw_qp(QpContext& context, const RawQpParts& parts) override {
+    const Mlx5RawQp qp(*this, context, parts);
+    raw_qps_.emplace(qp.number(), qp);
+    return qp.numbers();
   }
 
+  FlowId create_flow(Qpn qp, const FlowRule& rule) override {
+    return flows_.add(rule, Tirn{value_or_fail(raw_qps_.at(qp).numbers().tir, EINVAL)});
+  }
+  void destroy(FlowId flow) override { flows_.remove(flow); }
+
+ private:
   void modify_cq(Cqn cq, const CqContext& context, const DmaMemory* ring, uint16_t variant,
                  uint32_t fields) {
     Message input = command(Command::modify_cq, cq_layout, kContextAt, context, ring, cq);
@@ -206,7 +189,8 @@ class Mlx5Driver final : public Driver {
     pci_.write(uar_address(eq_uar_) + kEqArmDoorbell, doorbell);
   }
 
-  Mlx5CommandQueue commands_;
+  std::map<Qpn, Mlx5RawQp> raw_qps_;
+  Mlx5Flows flows_{*this};
   Uar eq_uar_{};
   Eqn eq_{};
 };

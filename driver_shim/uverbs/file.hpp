@@ -57,6 +57,8 @@ class File {
   bool has_context = false;
   /// Of a family whose contexts have just one.
   Uar default_uar{};
+  /// Made with the first raw Ethernet QP.
+  std::optional<Tdn> transport_domain;
   std::optional<EventFile> async_events;
   /// By their descriptor in the process. One that it has closed goes when the number is used again.
   std::map<int, std::shared_ptr<EventFile>> channels;

@@ -83,6 +83,8 @@ void IbDevice::forget(const Object& object) {
   erase(cqs, object);
   erase(srqs, object);
   erase(qps, object);
+  if (const auto* qp = dynamic_cast<const Qp*>(&object); qp != nullptr && qp->receive_queue)
+    qps.erase(*qp->receive_queue);
 }
 
 void IbDevice::deliver(const Eqe& eqe) {

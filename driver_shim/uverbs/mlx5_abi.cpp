@@ -6,6 +6,7 @@
 #include "driver_shim/errno_error.hpp"
 #include "driver_shim/uverbs/file.hpp"
 #include "firmware_if/mlx5/bar.hpp"
+#include "firmware_if/mlx5/cqe.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -17,6 +18,15 @@ Uar own_uar(File& file, uint32_t page) {
 
 /// As much payload as a CQE of this queue can hold.
 uint8_t scatter_limit(const Cq& cq) { return cq.context.cqe_size / 2; }
+
+CqeCompression compression_of(uint8_t format) {
+  switch (format) {
+    case MLX5_IB_CQE_RES_FORMAT_HASH: return CqeCompression::hash;
+    case MLX5_IB_CQE_RES_FORMAT_CSUM: return CqeCompression::checksum;
+    case MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX: return CqeCompression::checksum_and_index;
+    default: fail(EINVAL);
+  }
+}
 
 class Mlx5Abi final : public ProviderAbi {
  public:
@@ -40,6 +50,8 @@ class Mlx5Abi final : public ProviderAbi {
     // What fits in 512 bytes beside the control and the remote address segments.
     device.base.max_sge =
         std::min<uint32_t>(limits.max_receive_wqe_bytes, 512 - 2 * kSegmentSize) / kSegmentSize;
+    if (device.raw_packet_caps != 0)
+      device.raw_packet_caps |= IB_UVERBS_RAW_PACKET_CAP_CVLAN_STRIPPING;
     device.timestamp_mask = ~uint64_t{0} >> 1;
     device.cq_moderation_caps.max_cq_moderation_period = 0xfff;
   }
@@ -64,13 +76,19 @@ class Mlx5Abi final : public ProviderAbi {
         .response_length = sizeof(mlx5_ib_alloc_ucontext_resp),
         .cqe_version = 1,
         .cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
+        .eth_min_inline = static_cast<uint8_t>(
+            limits.needs_inline_header ? MLX5_USER_INLINE_MODE_L2 : MLX5_USER_INLINE_MODE_NONE),
         .log_uar_size = kLogPageSize,
         .num_uars_per_page = 1});
   }
 
   void answer_device(Request& request) override {
-    request.provider_out(
-        mlx5_ib_query_device_resp{.response_length = sizeof(mlx5_ib_query_device_resp)});
+    request.provider_out(mlx5_ib_query_device_resp{
+        .response_length = sizeof(mlx5_ib_query_device_resp),
+        .cqe_comp_caps = {mlx5::cqe::kCompressor.session_size,
+                          MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM |
+                              MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX},
+        .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP});
   }
   void answer_pd(Request& request, Pdn pd) override {
     request.provider_out(mlx5_ib_alloc_pd_resp{.pdn = raw(pd)});
@@ -85,9 +103,9 @@ class Mlx5Abi final : public ProviderAbi {
   QueueAddresses read_cq(File& file, const Request& request, CqContext& context) override {
     const auto given = request.provider_in<mlx5_ib_create_cq>();
     require(given.cqe_size == 64 || given.cqe_size == 128);
-    require(given.cqe_comp_en == 0 && given.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX,
-            EOPNOTSUPP);
+    require(given.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX, EOPNOTSUPP);
     context.cqe_size = given.cqe_size;
+    if (given.cqe_comp_en == 1) context.compression = compression_of(given.cqe_comp_res_format);
     context.uar = own_uar(file, given.uar_page_index);
     return {given.buf_addr, given.db_addr};
   }
@@ -116,7 +134,11 @@ class Mlx5Abi final : public ProviderAbi {
     if (qp.type == IB_UVERBS_QPT_XRC_TGT) return {};
 
     const auto given = request.provider_in<mlx5_ib_create_qp>();
-    require((given.flags & ~kKnownFlags) == 0 && (given.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX) != 0,
+    const bool is_raw = context.service == Service::raw;
+    const uint32_t raw_flags =
+        is_raw ? MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC : 0;
+    require((given.flags & ~(kKnownFlags | raw_flags)) == 0 &&
+                (given.flags & MLX5_QP_FLAG_UAR_PAGE_INDEX) != 0,
             EOPNOTSUPP);
     const Limits& limits = file.device().facts().limits;
     const auto log_size = [&limits](uint32_t count) {
@@ -147,7 +169,25 @@ class Mlx5Abi final : public ProviderAbi {
         context.requester_scatter = scatter_limit(*wanted.send_cq);
       }
     }
-    return {given.buf_addr, given.db_addr};
+    return {given.buf_addr, given.db_addr,
+            is_raw ? std::optional<uint64_t>(given.sq_buf_addr) : std::nullopt};
+  }
+
+  void read_raw_qp(const Request& request, RawQpParts& parts) override {
+    const uint32_t flags = request.provider_in<mlx5_ib_create_qp>().flags;
+    parts.own_unicast = (flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC) != 0;
+    parts.own_multicast = (flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC) != 0;
+  }
+  void answer_raw_qp(Request& request, const RawQpNumbers& numbers) override {
+    const uint32_t sends =
+        numbers.tis ? MLX5_IB_CREATE_QP_RESP_MASK_TISN | MLX5_IB_CREATE_QP_RESP_MASK_SQN : 0;
+    const uint32_t receives =
+        numbers.tir ? MLX5_IB_CREATE_QP_RESP_MASK_TIRN | MLX5_IB_CREATE_QP_RESP_MASK_RQN : 0;
+    request.provider_out(mlx5_ib_create_qp_resp{.comp_mask = sends | receives,
+                                                .tirn = numbers.tir.value_or(0),
+                                                .tisn = numbers.tis.value_or(0),
+                                                .rqn = raw(numbers.receive_queue.value_or(Qpn{})),
+                                                .sqn = raw(numbers.qp)});
   }
 
   bool serve(File& file, Request& request) override {

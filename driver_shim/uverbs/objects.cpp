@@ -23,6 +23,10 @@ void Cq::destroy(IbDevice& device) { device.driver().destroy(number); }
 
 void Srq::destroy(IbDevice& device) { device.driver().destroy(number, context); }
 
+void TransportDomain::destroy(IbDevice& device) { device.driver().destroy(number); }
+
+void Flow::destroy(IbDevice& device) { device.driver().destroy(id); }
+
 void Qp::destroy(IbDevice& device) {
   require(groups.empty(), EBUSY);
   device.driver().destroy(number);

@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "driver_shim/drivers/raw_ethernet.hpp"
 #include "driver_shim/host/iommu.hpp"
 #include "firmware_if/formats/contexts.hpp"
 
@@ -96,6 +97,16 @@ struct Srq final : Object {
   QueueMemory memory;
 };
 
+struct TransportDomain final : Object {
+  void destroy(IbDevice& device) override;
+  Tdn number{};
+};
+
+struct Flow final : Object {
+  void destroy(IbDevice& device) override;
+  FlowId id{};
+};
+
 struct Qp final : Object, std::enable_shared_from_this<Qp> {
   void destroy(IbDevice& device) override;
   void abandon(IbDevice& device) override;
@@ -105,6 +116,9 @@ struct Qp final : Object, std::enable_shared_from_this<Qp> {
   /// As last told to the adapter or heard from it.
   QpContext context;
   QueueMemory memory;
+  /// An mlx5 raw QP has its send queue apart, and another number for its receive queue.
+  QueueMemory send_memory;
+  std::optional<Qpn> receive_queue;
   /// An XRC target's stand-in for the buffer that it does not have.
   std::optional<KernelMemory> placeholder;
   ib_uverbs_qp_cap capacity{};

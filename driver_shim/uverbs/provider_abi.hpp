@@ -14,6 +14,8 @@ struct QueueAddresses {
   uint64_t ring = 0;
   /// 0 if the queue has no doorbell record.
   uint64_t record = 0;
+  /// Set if a QP's send queue is not in `ring`.
+  std::optional<uint64_t> send_ring;
 };
 
 /// What a QP's creation tells the provider's part.
@@ -47,6 +49,9 @@ class ProviderAbi {
   virtual void answer_srq(Request& request, Srqn srq) = 0;
   /// Also says, in the QP's capacity, what the receive queue really holds.
   virtual QueueAddresses read_qp(File& file, const Request& request, const QpRequest& wanted) = 0;
+  // What only some providers say and hear about a raw Ethernet QP.
+  virtual void read_raw_qp(const Request& /*request*/, RawQpParts& /*parts*/) {}
+  virtual void answer_raw_qp(Request& /*request*/, const RawQpNumbers& /*numbers*/) {}
 
   /// Serves a method that only this driver has. Returns false if there is no such method.
   virtual bool serve(File& file, Request& request) = 0;

@@ -40,6 +40,8 @@ enum class Command : uint16_t {
   sqd2sqd_qp = 0x38,
   arm_srq = 0x40,
   query_port = 0x43,
+  qp_flow_steering_attach = 0x65,
+  qp_flow_steering_detach = 0x66,
   qp_attach = 0xf0b,
 };
 

@@ -154,12 +154,20 @@ void qp_layout(FieldIo& io, QpContext& qp) {
   constexpr Field kRequester = be32(112);
   constexpr Field kResponder = be32(144);
   io(bits(be32(0), 28, 4), qp.state);
-  io.coded(be8(1), qp.service,
-           {{Service::rc, 0}, {Service::uc, 1}, {Service::ud, 3}, {Service::xrc, 6}});
+  io.coded(
+      be8(1), qp.service,
+      {{Service::rc, 0}, {Service::uc, 1}, {Service::ud, 3}, {Service::xrc, 6}, {Service::raw, 7}});
   io.constant(bits(be32(0), 11, 2), 3);  // Migrated: there is no alternate path.
   io(be24(5), qp.pd);
-  io.biased(bits(be8(8), 5, 3), qp.log_mtu, 7);
-  io(bits(be8(8), 0, 5), qp.log_max_message);
+  if (qp.service == Service::raw) {
+    // The port sets the size of a frame.
+    io.constant(be8(8), 0xff);
+    qp.log_max_message = qp.log_mtu;
+    io.coded(bits(be32(192), 30), qp.strip_vlan, {{true, 0}, {false, 1}});
+  } else {
+    io.biased(bits(be8(8), 5, 3), qp.log_mtu, 7);
+    io(bits(be8(8), 0, 5), qp.log_max_message);
+  }
   io(be24(13), qp.uar);
   io(be24(21), qp.remote_qpn);
   path_layout(io, qp);

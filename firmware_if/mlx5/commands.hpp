@@ -46,10 +46,32 @@ enum class Command : uint16_t {
   nop = 0x80d,
   alloc_xrcd = 0x80e,
   dealloc_xrcd = 0x80f,
+  alloc_transport_domain = 0x816,
+  dealloc_transport_domain = 0x817,
+  create_tir = 0x900,
+  destroy_tir = 0x902,
+  create_sq = 0x904,
+  modify_sq = 0x905,
+  destroy_sq = 0x906,
+  query_sq = 0x907,
+  create_rq = 0x908,
+  modify_rq = 0x909,
+  destroy_rq = 0x90a,
+  query_rq = 0x90b,
   create_rmp = 0x90c,
   modify_rmp = 0x90d,
   destroy_rmp = 0x90e,
   query_rmp = 0x90f,
+  create_tis = 0x912,
+  destroy_tis = 0x914,
+  set_flow_table_root = 0x92f,
+  create_flow_table = 0x930,
+  destroy_flow_table = 0x931,
+  create_flow_group = 0x933,
+  destroy_flow_group = 0x934,
+  set_flow_table_entry = 0x936,
+  delete_flow_table_entry = 0x938,
+  modify_flow_table = 0x93c,
 };
 
 /// There is no command that drains a send queue.
@@ -129,11 +151,15 @@ inline constexpr Field kRmpModifyLimit = bits(be32(0x14), 0);
 inline constexpr size_t kMulticastGidAt = 0x10;
 
 namespace query_hca_cap {
-/// The modifier that asks for the general capabilities, or their largest values.
-inline constexpr uint16_t kGeneralCurrent = 1;
-inline constexpr uint16_t kGeneralMax = 0;
+/// The modifier names a set of capabilities. Without this bit it asks for their largest values.
+inline constexpr uint16_t kCurrent = 1;
+inline constexpr uint16_t kGeneralCurrent = 0 << 1 | kCurrent;
+inline constexpr uint16_t kEthernetOffloads = 1 << 1 | kCurrent;
 inline constexpr size_t kOutputSize = kContextAt + 0x1000;
 inline constexpr Field kEthernet{kContextAt * 8 + 0x1b6, 2};
+inline constexpr Field kFlowTables{kContextAt * 8 + 0x1a6, 1};
+inline constexpr Field kHasEthernetOffloads{kContextAt * 8 + 0x21c, 1};
+inline constexpr Field kLongestCqeSession{kContextAt * 8 + 0x5d0, 16};
 inline constexpr Field kClockKhz{kContextAt * 8 + 0x4e0, 32};
 }  // namespace query_hca_cap
 

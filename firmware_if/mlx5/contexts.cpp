@@ -81,6 +81,8 @@ void limits_layout(FieldIo& io, Limits& limits) {
   io({0x290, 16}, limits.max_send_wqe_bytes);
   io({0x2b0, 16}, limits.max_receive_wqe_bytes);
   io({0x32b, 5}, limits.log_max_pds);
+  io.constant({0x5bc, 1}, 1);  // A mini CQE can hold its WQE's index.
+  io.constant({0x5be, 2}, 3);  // CQEs of both sizes can be compressed.
 }
 
 void hca_vport_layout(FieldIo& io, PortIdentity& port) {
@@ -140,6 +142,10 @@ void eq_layout(FieldIo& io, EqContext& eq) {
 void cq_layout(FieldIo& io, CqContext& cq) {
   io.coded({0x8, 3}, cq.cqe_size, {{64, 0}, {128, 1}});
   io({0xe, 1}, cq.ignore_overrun);
+  using enum CqeCompression;
+  // A bit that enables it, and two for the form of a mini CQE.
+  io.coded({0x11, 3}, cq.compression,
+           {{none, 0}, {none, 1}, {none, 3}, {hash, 4}, {checksum, 5}, {checksum_and_index, 7}});
   io({0x54, 6}, cq.pages.ring_offset);
   io({0x63, 5}, cq.log_size);
   io({0x68, 24}, cq.uar);
@@ -151,16 +157,20 @@ void cq_layout(FieldIo& io, CqContext& cq) {
   cq.timestamps = true;
 }
 
+void ring_layout(FieldIo& io, Pdn& pd, BusAddress& record, uint8_t& log_stride, uint8_t& log_size,
+                 PageLayout& pages) {
+  io({kRingAt + 0x2b, 5}, pages.ring_offset);
+  io({kRingAt + 0x48, 24}, pd);
+  io({kRingAt + 0x80, 64}, record);
+  io({kRingAt + 0x10c, 4}, log_stride);
+  io.biased({kRingAt + 0x113, 5}, pages.log_page_size, kLogPageSize);
+  io({kRingAt + 0x11b, 5}, log_size);
+}
+
 void rmp_layout(FieldIo& io, SrqContext& srq) {
-  constexpr uint32_t kQueue = 0x180;
   io.constant({0x8, 4}, 1);  // Ready.
-  io({kQueue + 0x2b, 5}, srq.pages.ring_offset);
-  io({kQueue + 0x30, 16}, srq.limit);
-  io({kQueue + 0x48, 24}, srq.pd);
-  io({kQueue + 0x80, 64}, srq.record);
-  io({kQueue + 0x10c, 4}, srq.log_stride);
-  io.biased({kQueue + 0x113, 5}, srq.pages.log_page_size, kLogPageSize);
-  io({kQueue + 0x11b, 5}, srq.log_size);
+  io({kRingAt + 0x30, 16}, srq.limit);
+  ring_layout(io, srq.pd, srq.record, srq.log_stride, srq.log_size, srq.pages);
 }
 
 void xrc_srq_layout(FieldIo& io, SrqContext& srq) {

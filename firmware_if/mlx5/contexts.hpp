@@ -19,6 +19,10 @@ void roce_address_layout(FieldIo& io, GidEntry& entry);
 void key_layout(FieldIo& io, KeyContext& key);
 void eq_layout(FieldIo& io, EqContext& eq);
 void cq_layout(FieldIo& io, CqContext& cq);
+/// The description of a ring, which starts at this bit of an RMP's, an SQ's or an RQ's context.
+inline constexpr uint32_t kRingAt = 0x180;
+void ring_layout(FieldIo& io, Pdn& pd, BusAddress& record, uint8_t& log_stride, uint8_t& log_size,
+                 PageLayout& pages);
 /// A plain SRQ is a "receive memory pool".
 void rmp_layout(FieldIo& io, SrqContext& srq);
 void xrc_srq_layout(FieldIo& io, SrqContext& srq);

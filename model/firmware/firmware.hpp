@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,6 +11,15 @@
 namespace hcasim {
 
 class Device;
+
+/// One row of a family's table of commands.
+template <class Command, class Run>
+struct CommandHandler {
+  Command command;
+  /// As the vendor's drivers call it, in lower case.
+  std::string_view name;
+  Run run;
+};
 
 /// A family's registers and its way of taking commands.
 class Firmware {
@@ -24,24 +34,15 @@ class Firmware {
   bool fail_command(std::string_view name, uint64_t nth, CommandStatus status);
 
  protected:
-  /// One row of a family's table of commands.
-  template <class Self, class Command, class Call>
-  struct Handler {
-    Command command;
-    /// As the vendor's drivers call it, in lower case.
-    std::string_view name;
-    CommandStatus (Self::*run)(Call& call);
-  };
-
   /// Runs a command in its place among doorbells and completions, and reports it.
-  template <class Self, class Command, class Call>
-  CommandStatus dispatch(std::span<const Handler<Self, Command, Call>> table, Command command,
-                         Call& call) {
-    const auto handler = std::ranges::find(table, command, &Handler<Self, Command, Call>::command);
+  template <class Command, class Run, class... Args>
+  CommandStatus dispatch(std::span<const CommandHandler<Command, Run>> table, Command command,
+                         Args&... args) {
+    const auto handler = std::ranges::find(table, command, &CommandHandler<Command, Run>::command);
     if (handler == table.end()) return finish(raw(command), "unknown", CommandStatus::bad_opcode);
     const std::optional<CommandStatus> refusal = begin(handler->name);
     return finish(raw(command), handler->name,
-                  refusal ? *refusal : (static_cast<Self*>(this)->*handler->run)(call));
+                  refusal ? *refusal : std::invoke(handler->run, args...));
   }
 
   Device& device_;

@@ -164,6 +164,8 @@ CommandStatus create_qp(Device& device, Qpn qpn, QpContext context, const PageSo
   SharedReceiveQueue* srq = shares ? device.srqs.find(context.srq) : nullptr;
   if (send_cq == nullptr || receive_cq == nullptr || (shares && (srq == nullptr || srq->xrc)))
     return bad_resource;
+  if (context.service == Service::raw && device.port.identity().link != LinkType::ethernet)
+    return bad_parameter;
   if (!valid_queues(device, context) || !can_scatter(*send_cq, context.requester_scatter) ||
       !can_scatter(*receive_cq, context.responder_scatter)) {
     return bad_parameter;

@@ -56,7 +56,8 @@ const Table& limit_keys() {
     .key("log_max_reads", &S::log_max_reads, integer(0, 7), "Reads and atomics in flight on a QP")
     .key("log_max_message", &S::log_max_message, integer(12, 31), "Bytes of a message")
     .key("max_send_wqe_bytes", &S::max_send_wqe_bytes, size(64, kMaxWqeSize), "The largest send WQE")
-    .key("max_receive_wqe_bytes", &S::max_receive_wqe_bytes, size(16, 512), "The largest receive WQE");
+    .key("max_receive_wqe_bytes", &S::max_receive_wqe_bytes, size(16, 512), "The largest receive WQE")
+    .key("needs_inline_header", &S::needs_inline_header, flag(), "mlx5: a raw send must have its Ethernet header in the WQE, as on ConnectX-4 Lx");
   return table;
 }
 

@@ -18,7 +18,7 @@ ibv_cq* Cq::make() {
   const uint32_t flags = (spec.single_threaded ? IBV_CREATE_CQ_ATTR_SINGLE_THREADED : 0) |
                          (spec.ignore_overrun ? IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN : 0);
   const bool extended = spec.extended || spec.timestamps || flags != 0;
-  const bool direct = spec.cqe_size && host.is_mlx5();
+  const bool direct = (spec.cqe_size || spec.compression) && host.is_mlx5();
   if (!extended && !direct) return ibv_create_cq(host.context, spec.cqe, this, channel, 0);
 
   ibv_cq_init_attr_ex attr{.cqe = spec.cqe,
@@ -27,8 +27,10 @@ ibv_cq* Cq::make() {
                            .wc_flags = wc_flags(),
                            .comp_mask = flags != 0 ? uint32_t{IBV_CQ_INIT_ATTR_MASK_FLAGS} : 0,
                            .flags = flags};
-  mlx5dv_cq_init_attr mlx5_attr{.comp_mask = MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE,
+  mlx5dv_cq_init_attr mlx5_attr{.cqe_comp_res_format = spec.compression.value_or(0),
                                 .cqe_size = spec.cqe_size.value_or(0)};
+  if (spec.cqe_size) mlx5_attr.comp_mask |= MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE;
+  if (spec.compression) mlx5_attr.comp_mask |= MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE;
   ibv_cq_ex* made = direct ? mlx5dv_create_cq(host.context, &attr, &mlx5_attr)
                            : ibv_create_cq_ex(host.context, &attr);
   if (extended) extended_ = made;
@@ -40,6 +42,9 @@ int Cq::create() {
     refuse(place, fmt::format("cqe_size: all CQEs of {} have {} bytes; on mlx4, choose 32 or 64 "
                               "with 'profile: {{cqe_size: ...}}'",
                               host.profile().name, host.profile().cqe_size));
+  }
+  if (!host.is_mlx5() && spec.compression) {
+    refuse(place, "compression: only mlx5 has it; add 'family: mlx5' to the scenario");
   }
   if (spec.channel && channel == nullptr) {
     channel = ibv_create_comp_channel(host.context);

@@ -34,6 +34,7 @@ Objects::Objects(const Scenario& scenario, Testbed& testbed, Names& names) : sce
     on_host_of(srqs.add(spec, hosts[spec.host], cqs.find(spec.cq)), cqs, spec.cq);
   }
   for (const QpSpec& spec : scenario.qps) qps.add(spec, hosts[spec.host]);
+  for (const RuleSpec& spec : scenario.flows) flows.add(spec, qps[spec.qp]);
   for (Qp& qp : qps) {
     qp.send_cq = on_host_of(qp, cqs, qp.spec.send_cq);
     qp.recv_cq = on_host_of(qp, cqs, qp.spec.recv_cq);
@@ -49,6 +50,7 @@ Objects::~Objects() {
     }
   };
   for (Cq& cq : cqs) cq.end_batch();
+  destroy_all(flows);
   destroy_all(qps);
   destroy_all(srqs);
   destroy_all(cqs);
@@ -72,6 +74,7 @@ void Objects::set_up() {
     const ibv_qp_state state = qp.start_state();
     insist(qp.walk_to(state), qp, fmt::format("brought to {}", names::kQpStates.name_of(state)));
   }
+  create_all(flows);
   for (const GroupSpec& group : scenario_.groups) {
     for (const Ref& member : group.members) {
       Qp& qp = qps[member];

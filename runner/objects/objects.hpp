@@ -3,6 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "runner/objects/flow.hpp"
 #include "runner/objects/memory.hpp"
 #include "runner/objects/qp.hpp"
 
@@ -73,6 +74,7 @@ class Objects {
   Registry<Cq> cqs{"CQ"};
   Registry<Srq> srqs{"SRQ"};
   Registry<Qp> qps{"QP"};
+  Registry<Flow> flows{"flow"};
   Registry<Group> groups{"group"};
 };
 

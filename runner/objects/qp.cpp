@@ -7,6 +7,8 @@ namespace {
 
 /// What the InfiniBand specification requires on the way from RESET to RTS.
 int required_mask(ibv_qp_type type, ibv_qp_state from, ibv_qp_state to) {
+  if (type == IBV_QPT_RAW_PACKET)
+    return from == IBV_QPS_RESET && to == IBV_QPS_INIT ? IBV_QP_PORT : 0;
   const bool datagram = type == IBV_QPT_UD;
   if (from == IBV_QPS_RESET && to == IBV_QPS_INIT) {
     return IBV_QP_PKEY_INDEX | IBV_QP_PORT | (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
@@ -48,14 +50,27 @@ int overlay(QpAttributes& attributes, const QpAttributes& changes) {
   return mask;
 }
 
+/// The receive queue of an mlx5 raw QP has a number of its own.
+uint32_t receive_queue_of(ibv_qp* qp) {
+  mlx5dv_qp out{.comp_mask = MLX5DV_QP_MASK_RAW_QP_HANDLES};
+  mlx5dv_obj object{.qp = {qp, &out}};
+  mlx5dv_init_obj(&object, MLX5DV_OBJ_QP);
+  return out.rqn;
+}
+
 }  // namespace
 
 ibv_qp* Qp::make(ibv_qp_init_attr_ex& attr) const {
-  if (!host.is_mlx5() || !spec.scatter_to_cqe) return ibv_create_qp_ex(host.context, &attr);
+  uint32_t flags = spec.self_loopback ? MLX5DV_QP_CREATE_TIR_ALLOW_SELF_LOOPBACK_UC |
+                                            MLX5DV_QP_CREATE_TIR_ALLOW_SELF_LOOPBACK_MC
+                                      : 0;
+  if (spec.scatter_to_cqe) {
+    flags |= *spec.scatter_to_cqe ? MLX5DV_QP_CREATE_ALLOW_SCATTER_TO_CQE
+                                  : MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE;
+  }
+  if (!host.is_mlx5() || flags == 0) return ibv_create_qp_ex(host.context, &attr);
   mlx5dv_qp_init_attr mlx5_attr{.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
-                                .create_flags = *spec.scatter_to_cqe
-                                                    ? MLX5DV_QP_CREATE_ALLOW_SCATTER_TO_CQE
-                                                    : MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE};
+                                .create_flags = flags};
   return mlx5dv_create_qp(host.context, &attr, &mlx5_attr);
 }
 
@@ -86,6 +101,10 @@ int Qp::create() {
       attr.cap.max_recv_sge = spec.max_recv_sge;
     }
   }
+  if (spec.cvlan_stripping) {
+    attr.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
+    attr.create_flags = IBV_QP_CREATE_CVLAN_STRIPPING;
+  }
   // libmlx5 has no other way to ask for this.
   constexpr const char* kSignature = "MLX5_QP_SIGNATURE";
   if (spec.signature) setenv(kSignature, "1", 1);
@@ -97,6 +116,9 @@ int Qp::create() {
   capacity = attr.cap;
   sends_posted = 0;
   host.names.add(Names::Kind::qp, host.node, raw(number), name);
+  if (spec.type == IBV_QPT_RAW_PACKET && host.is_mlx5() && capacity.max_recv_wr != 0) {
+    host.names.add(Names::Kind::qp, host.node, receive_queue_of(handle), name);
+  }
   return 0;
 }
 
@@ -108,8 +130,8 @@ int Qp::destroy() {
 }
 
 ibv_qp_state Qp::start_state() const {
-  const bool can_connect =
-      spec.type == IBV_QPT_UD || attributes.dest_qp_num || (peer != nullptr && peer->exists());
+  const bool can_connect = spec.type == IBV_QPT_UD || spec.type == IBV_QPT_RAW_PACKET ||
+                           attributes.dest_qp_num || (peer != nullptr && peer->exists());
   return spec.state.value_or(can_connect ? IBV_QPS_RTS : IBV_QPS_INIT);
 }
 

@@ -18,6 +18,9 @@ void connect_peers(std::vector<QpSpec>& qps) {
     if (qp.type == IBV_QPT_UD) {
       refuse(qp.peer.place, "peer: a UD QP has none; name the destination with 'to' in post_send");
     }
+    if (qp.type == IBV_QPT_RAW_PACKET) {
+      refuse(qp.peer.place, "peer: a raw_packet QP has none; 'flows' say which frames a QP gets");
+    }
     QpSpec& peer = *found->second;
     if (!peer.peer && peer.type != IBV_QPT_UD) peer.peer = {qp.name, qp.peer.place};
     const auto inherit = [](auto& own, const auto& peers) {
@@ -82,6 +85,11 @@ void check_hosts(const Scenario& scenario) {
   }
   if (scenario.fabric == Topology::direct && count != 2) {
     refuse(scenario.place, fmt::format("fabric: a direct cable joins 2 hosts, not {}", count));
+  }
+  for (const QpSpec& qp : scenario.qps) {
+    if (scenario.link != LinkType::ethernet && qp.type == IBV_QPT_RAW_PACKET && !qp.later) {
+      refuse(qp.place, fmt::format("QP '{}' is raw_packet, which needs 'link: ethernet'", qp.name));
+    }
   }
   for (const HostSpec& host : scenario.hosts) {
     if (scenario.link != LinkType::ethernet && !host.vlans.empty()) {

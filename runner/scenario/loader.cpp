@@ -71,6 +71,7 @@ void check_names(const Scenario& scenario, const Reading& reading) {
   for (const auto* what : {"group", "QP or group"}) declare(what, scenario.groups);
   for (const auto* what : {"buffer", "buffer or window"}) declare(what, scenario.buffers);
   for (const auto* what : {"window", "buffer or window"}) declare(what, scenario.windows);
+  declare("flow", scenario.flows);
   for (const auto& [what, ref] : reading.uses) {
     const auto& known = declared[what];
     if (!known.contains(ref.name)) {

@@ -85,6 +85,8 @@ const Table& qp_keys() {
     .key("sq_sig_all", &S::sq_sig_all, flag(), "Every send completes, signalled or not")
     .key("scatter_to_cqe", &S::scatter_to_cqe, flag(), "mlx5: false keeps payload out of CQEs; true also allows the responses of reads and atomics. By default as libmlx5 has it")
     .key("signature", &S::signature, flag(), "mlx5: sign its WQEs, as `MLX5_QP_SIGNATURE` does")
+    .key("cvlan_stripping", &S::cvlan_stripping, flag(), "raw_packet on mlx5: move a received frame's VLAN tag into its CQE")
+    .key("self_loopback", &S::self_loopback, flag(), "raw_packet on mlx5: also take the frames that its own host sends")
     .include(&S::attributes, qp_attribute_keys);
   return table;
 }

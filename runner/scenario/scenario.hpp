@@ -7,7 +7,7 @@
 #include "runner/scenario/step.hpp"
 #include "runner/testbed/testbed.hpp"
 
-// A scenario as plain values. The tables in setup_keys.cpp and qp_keys.cpp say what each means.
+// A scenario as plain values. The tables in the *_keys.cpp files say what each means.
 namespace hcasim::runner {
 
 inline constexpr size_t kMaxHosts = 4094;
@@ -57,6 +57,8 @@ struct CqSpec : ObjectSpec {
   bool single_threaded = false;
   bool ignore_overrun = false;
   bool channel = false;
+  /// An `mlx5dv_cqe_comp_res_format`.
+  std::optional<uint8_t> compression;
   std::optional<ModerationSpec> moderation;
 };
 
@@ -122,8 +124,36 @@ struct QpSpec : ObjectSpec {
   bool sq_sig_all = false;
   std::optional<bool> scatter_to_cqe;
   bool signature = false;
+  bool cvlan_stripping = false;
+  bool self_loopback = false;
   std::optional<ibv_qp_state> state;
   QpAttributes attributes;
+};
+
+/// The header fields that a steering rule names, or their masks.
+struct FlowFields {
+  Place place;
+  std::optional<Mac> dst_mac;
+  std::optional<Mac> src_mac;
+  std::optional<uint16_t> ether_type;
+  std::optional<uint16_t> vlan_tag;
+  std::optional<Gid> src_ip;
+  std::optional<Gid> dst_ip;
+  std::optional<uint16_t> src_port;
+  std::optional<uint16_t> dst_port;
+};
+
+/// A steering rule. Its host is its QP's.
+struct RuleSpec : ObjectSpec {
+  Ref qp;
+  ibv_flow_attr_type type = IBV_FLOW_ATTR_NORMAL;
+  uint16_t priority = 0;
+  bool dont_trap = false;
+  std::optional<ibv_flow_spec_type> l4;
+  FlowFields value;
+  FlowFields mask;
+  std::optional<uint32_t> flow_tag;
+  bool drop = false;
 };
 
 /// A multicast group.
@@ -157,6 +187,7 @@ struct Scenario {
   std::vector<SrqSpec> srqs;
   std::vector<QpSpec> qps;
   std::vector<GroupSpec> groups;
+  std::vector<RuleSpec> flows;
   std::vector<FaultSpec> faults;
   Steps steps;
 
@@ -173,6 +204,7 @@ const Table& scenario_keys();
 const Table& qp_keys();
 const Table& qp_attribute_keys();
 const Table& path_keys();
+const Table& steering_keys();
 const Table& moderation_keys();
 
 /// Starts the table of a struct that derives from ObjectSpec.

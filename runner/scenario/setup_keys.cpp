@@ -1,3 +1,5 @@
+#include <infiniband/mlx5dv.h>
+
 #include "runner/config/profiles.hpp"
 #include "runner/scenario/scenario.hpp"
 #include "runner/scenario/verbs_names.hpp"
@@ -15,6 +17,11 @@ const Choices kWindowTypes{
 const Choices kSrqTypes{
     "SRQ type", "ibv_srqt_", {{"basic", IBV_SRQT_BASIC}, {"xrc", IBV_SRQT_XRC}}};
 const Choices kCqeSizes{"CQE size", "", {{"32", 32}, {"64", 64}, {"128", 128}}};
+const Choices kCompressions{"mini CQE format",
+                            "mlx5dv_cqe_res_format_",
+                            {{"hash", MLX5DV_CQE_RES_FORMAT_HASH},
+                             {"csum", MLX5DV_CQE_RES_FORMAT_CSUM},
+                             {"csum_stridx", MLX5DV_CQE_RES_FORMAT_CSUM_STRIDX}}};
 
 // clang-format off
 const Table& host_keys() {
@@ -65,6 +72,7 @@ const Table& cq_keys() {
     .key("single_threaded", &S::single_threaded, flag(), "The provider takes no lock; implies `extended`")
     .key("ignore_overrun", &S::ignore_overrun, flag(), "mlx5: overwrite entries that were not polled; implies `extended`")
     .key("channel", &S::channel, flag(), "Give it a completion channel, for `arm` and `cq_event`")
+    .key("compression", &S::compression, choice(kCompressions), "mlx5: compress receive CQEs that back up, to mini CQEs of this format. libmlx5 cannot poll those; use `check_ring`")
     .key("moderation", &S::moderation, record(moderation_keys), "Hold back its events");
   return table;
 }
@@ -120,6 +128,7 @@ const Table& scenario_keys() {
     .key("srqs", &S::srqs, named_records(srq_keys), "Shared receive queues")
     .key("qps", &S::qps, named_records(qp_keys), "Queue pairs")
     .key("groups", &S::groups, named_records(group_keys), "Multicast groups")
+    .key("flows", &S::flows, named_records(steering_keys), "Steering rules for raw Ethernet QPs")
     .key("faults", &S::faults, record(fault_keys), "Faults that start with the first step")
     .required("steps", &S::steps, record(step_keys), "What the hosts do and expect, in order");
   return table;

@@ -9,7 +9,7 @@ namespace hcasim::runner::names {
 
 // clang-format off
 const Choices kQpTypes{"QP type", "ibv_qpt_", {
-  {"rc", IBV_QPT_RC}, {"uc", IBV_QPT_UC}, {"ud", IBV_QPT_UD},
+  {"rc", IBV_QPT_RC}, {"uc", IBV_QPT_UC}, {"ud", IBV_QPT_UD}, {"raw_packet", IBV_QPT_RAW_PACKET},
   {"xrc_send", IBV_QPT_XRC_SEND}, {"xrc_recv", IBV_QPT_XRC_RECV}}};
 
 const Choices kQpStates{"QP state", "ibv_qps_", {
@@ -77,7 +77,7 @@ const Choices kErrnos{"errno", "", {
   {"0", 0}, {"EINVAL", EINVAL}, {"ENOMEM", ENOMEM}, {"EBUSY", EBUSY}, {"EIO", EIO},
   {"EAGAIN", EAGAIN}, {"EOPNOTSUPP", EOPNOTSUPP}, {"ENOTSUP", ENOTSUP}, {"EPERM", EPERM},
   {"EACCES", EACCES}, {"EFAULT", EFAULT}, {"ENOENT", ENOENT}, {"ENOSPC", ENOSPC}, {"ENXIO", ENXIO},
-  {"EBADF", EBADF}, {"ENODEV", ENODEV}, {"ENODATA", ENODATA}, {"ETIMEDOUT", ETIMEDOUT},
+  {"EEXIST", EEXIST}, {"EBADF", EBADF}, {"ENODEV", ENODEV}, {"ENODATA", ENODATA}, {"ETIMEDOUT", ETIMEDOUT},
   {"EHOSTUNREACH", EHOSTUNREACH}, {"ENETUNREACH", ENETUNREACH}}};
 
 const Choices kLinks{"link", "ibv_link_layer_", {

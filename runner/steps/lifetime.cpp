@@ -10,12 +10,14 @@ struct ObjectStep : VerbStep {
   Ref srq;
   Ref buffer;
   Ref window;
+  Ref flow;
 
   Object& object(Objects& objects) const {
-    std::vector<Object*> named{objects.qps.find(qp), objects.cqs.find(cq), objects.srqs.find(srq),
-                               objects.buffers.find(buffer), objects.windows.find(window)};
+    std::vector<Object*> named{objects.qps.find(qp),         objects.cqs.find(cq),
+                               objects.srqs.find(srq),       objects.buffers.find(buffer),
+                               objects.windows.find(window), objects.flows.find(flow)};
     std::erase(named, nullptr);
-    if (named.size() != 1) refuse(place, "name one qp, cq, srq, buffer or window");
+    if (named.size() != 1) refuse(place, "name one qp, cq, srq, buffer, window or flow");
     return *named.front();
   }
 };
@@ -82,7 +84,8 @@ Table keys_of_object_step(std::string_view name, std::string_view help) {
     .key("cq", &S::cq, name_of("CQ"), "Or a CQ")
     .key("srq", &S::srq, name_of("SRQ"), "Or an SRQ")
     .key("buffer", &S::buffer, name_of("buffer"), "Or a buffer's region; its memory stays")
-    .key("window", &S::window, name_of("window"), "Or a window");
+    .key("window", &S::window, name_of("window"), "Or a window")
+    .key("flow", &S::flow, name_of("flow"), "Or a steering rule");
 }
 const Table& create_keys() {
   static const Table table = keys_of_object_step<Create>("create", "Makes an object that is for `later` or was destroyed, as set-up would.");

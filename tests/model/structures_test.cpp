@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "model/firmware/mlx4_translation_table.hpp"
+#include "model/firmware/mlx4/translation_table.hpp"
 #include "model/sim/scheduler.hpp"
 
 namespace hcasim {

@@ -20,6 +20,10 @@ ib_uverbs_ex_query_device_resp describe(IbDevice& device) {
   base.device_cap_flags = IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |
                           IBV_DEVICE_RC_RNR_NAK_GEN | IBV_DEVICE_MEM_WINDOW |
                           IBV_DEVICE_MEM_WINDOW_TYPE_2B | IBV_DEVICE_XRC;
+  if (device.ethernet()) {
+    base.device_cap_flags |= IBV_DEVICE_RAW_IP_CSUM | IBV_DEVICE_MANAGED_FLOW_STEERING;
+    all.raw_packet_caps = IBV_RAW_PACKET_CAP_IP_CSUM;
+  }
   base.max_mr_size = uint64_t{1} << 37;
   base.page_size_cap = kPageSize;
   base.max_qp = (1U << limits.log_max_qps) - first_qpn(port);

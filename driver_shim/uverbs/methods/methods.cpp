@@ -37,6 +37,7 @@ constexpr auto kWriteCommands = std::to_array<WriteCommand>({
     {IB_USER_VERBS_CMD_QUERY_QP, query_qp},
     {IB_USER_VERBS_CMD_ATTACH_MCAST, attach_multicast},
     {IB_USER_VERBS_CMD_DETACH_MCAST, detach_multicast},
+    {kExtended | IB_USER_VERBS_EX_CMD_CREATE_FLOW, create_flow},
 });
 
 void invoke_write(File& file, Request& request) {
@@ -74,6 +75,7 @@ constexpr auto kMethods = std::to_array<IoctlMethod>({
     {UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_DESTROY, UVERBS_ATTR_DESTROY_SRQ_RESP, destroy<Srq>},
     {UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, create_qp},
     {UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, UVERBS_ATTR_DESTROY_QP_RESP, destroy<Qp>},
+    {UVERBS_OBJECT_FLOW, UVERBS_METHOD_FLOW_DESTROY, 0, destroy<Flow>},
 });
 
 }  // namespace

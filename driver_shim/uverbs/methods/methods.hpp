@@ -22,6 +22,8 @@ Method create_channel, create_cq, resize_cq, moderate_cq, destroy_cq;
 Method create_srq, modify_srq, query_srq;
 // qp.cpp
 Method create_qp, open_qp, attach_multicast, detach_multicast;
+// flow.cpp
+Method create_flow;
 // qp_attributes.cpp
 Method create_address, modify_qp, query_qp;
 

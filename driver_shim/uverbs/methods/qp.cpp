@@ -10,6 +10,7 @@ Service service_of(uint64_t type) {
     case IB_UVERBS_QPT_RC: return Service::rc;
     case IB_UVERBS_QPT_UC: return Service::uc;
     case IB_UVERBS_QPT_UD: return Service::ud;
+    case IB_UVERBS_QPT_RAW_PACKET: return Service::raw;
     case IB_UVERBS_QPT_XRC_INI:
     case IB_UVERBS_QPT_XRC_TGT: return Service::xrc;
     default: fail(EOPNOTSUPP);
@@ -49,6 +50,48 @@ QpRequest link_objects(File& file, const Request& request, Qp& qp, Objects& used
   return {qp, &send_cq, &receive_cq};
 }
 
+void make_qp(File& file, const QueueAddresses& addresses, Qp& qp) {
+  QpContext& context = qp.context;
+  const uint64_t bytes = context.sq_bytes() + context.rq_bytes();
+  if (qp.type == IB_UVERBS_QPT_XRC_TGT || bytes == 0) {
+    qp.placeholder.emplace(file.device().pci().iommu(), kPageSize);
+  } else {
+    qp.memory = file.pin_queue(addresses, bytes, context.record);
+  }
+  qp.number = file.device().driver().create_qp(
+      context, qp.placeholder ? qp.placeholder->dma() : *qp.memory.ring);
+}
+
+Tdn transport_domain_of(File& file) {
+  if (!file.transport_domain) {
+    const auto domain = std::make_shared<TransportDomain>();
+    file.transport_domain = domain->number = file.device().driver().create_transport_domain();
+    file.add(domain);
+  }
+  return *file.transport_domain;
+}
+
+void make_raw_qp(File& file, Request& request, const QueueAddresses& addresses, Qp& qp) {
+  IbDevice& device = file.device();
+  QpContext& context = qp.context;
+  const uint64_t apart = addresses.send_ring ? context.sq_bytes() : 0;
+  const uint64_t bytes = context.sq_bytes() + context.rq_bytes() - apart;
+  require(bytes + apart != 0);
+  if (bytes != 0) qp.memory = file.pin_queue(addresses, bytes, context.record);
+  if (apart != 0)
+    qp.send_memory =
+        file.pin_queue({addresses.send_ring.value_or(0), addresses.record}, apart, context.record);
+  context.transport_domain = transport_domain_of(file);
+
+  RawQpParts parts{qp.memory.ring.get(), qp.send_memory.ring.get()};
+  device.abi().read_raw_qp(request, parts);
+  const RawQpNumbers numbers = device.driver().create_raw_qp(context, parts);
+  qp.number = numbers.qp;
+  qp.receive_queue = numbers.receive_queue;
+  device.abi().answer_raw_qp(request, numbers);
+  if (qp.receive_queue) device.qps[*qp.receive_queue] = &qp;
+}
+
 /// The QP and the group of an attach or detach command, which look alike.
 std::pair<std::shared_ptr<Qp>, Gid> membership(File& file, const Request& request) {
   const auto command = request.command<ib_uverbs_attach_mcast>();
@@ -67,8 +110,11 @@ void create_qp(File& file, Request& request) {
   const uint64_t type = request.value(UVERBS_ATTR_CREATE_QP_TYPE);
   const auto flags = request.in_or_zero<uint32_t>(UVERBS_ATTR_CREATE_QP_FLAGS);
   const auto user_handle = request.in<uint64_t>(UVERBS_ATTR_CREATE_QP_USER_HANDLE);
-  require((flags &
-           ~(IB_UVERBS_QP_CREATE_SQ_SIG_ALL | IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK)) == 0 &&
+  const bool is_raw = type == IB_UVERBS_QPT_RAW_PACKET;
+  const uint32_t raw_flags = is_raw ? IB_UVERBS_QP_CREATE_CVLAN_STRIPPING : 0;
+  require(!is_raw || device.ethernet(), EOPNOTSUPP);
+  require((flags & ~(IB_UVERBS_QP_CREATE_SQ_SIG_ALL | IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK |
+                     raw_flags)) == 0 &&
               !request.has(UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) &&
               !request.has(UVERBS_ATTR_CREATE_QP_SOURCE_QPN),
           EOPNOTSUPP);
@@ -79,6 +125,7 @@ void create_qp(File& file, Request& request) {
   context.link = device.facts().port.link;
   context.log_max_message = device.facts().limits.log_max_message;
   context.block_multicast_loopback = (flags & IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) != 0;
+  context.strip_vlan = (flags & IB_UVERBS_QP_CREATE_CVLAN_STRIPPING) != 0;
   qp->type = static_cast<ib_uverbs_qp_type>(type);
   qp->signals_all = (flags & IB_UVERBS_QP_CREATE_SQ_SIG_ALL) != 0;
   qp->capacity = request.in<ib_uverbs_qp_cap>(UVERBS_ATTR_CREATE_QP_CAP);
@@ -88,21 +135,18 @@ void create_qp(File& file, Request& request) {
       device.abi().read_qp(file, request, link_objects(file, request, *qp, used));
   if (context.receives != ReceiveSource::own)
     qp->capacity.max_recv_wr = qp->capacity.max_recv_sge = 0;
-  const uint64_t bytes = context.sq_bytes() + context.rq_bytes();
-  if (qp->type == IB_UVERBS_QPT_XRC_TGT || bytes == 0) {
-    qp->placeholder.emplace(device.pci().iommu(), kPageSize);
+  request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
+  if (is_raw) {
+    make_raw_qp(file, request, addresses, *qp);
   } else {
-    qp->memory = file.pin_queue(addresses, bytes, context.record);
+    make_qp(file, addresses, *qp);
   }
-  qp->number = device.driver().create_qp(
-      context, qp->placeholder ? qp->placeholder->dma() : *qp->memory.ring);
   for (const std::shared_ptr<Object>& other : used) qp->depend_on(other);
   device.qps[qp->number] = qp.get();
 
   request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE, file.add(qp, user_handle));
   request.out(UVERBS_ATTR_CREATE_QP_RESP_CAP, qp->capacity);
   request.out(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, raw(qp->number));
-  request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
 }
 
 void open_qp(File& file, Request& request) {

@@ -168,7 +168,8 @@ void query_qp(File& file, Request& request) {
   answer.max_inline_data = qp->capacity.max_inline_data;
   answer.sq_sig_all = qp->signals_all;
   if (now.state != QpState::reset) {
-    if (qp->type != IB_UVERBS_QPT_UD) answer.dest = describe(now.path, file.device().ethernet());
+    if (is_connected(qp->context.service))
+      answer.dest = describe(now.path, file.device().ethernet());
     answer.port_num = 1;
     answer.qkey = now.qkey;
     answer.rq_psn = raw(now.receive_psn);

@@ -22,6 +22,7 @@ constexpr uint32_t kWhileRunning = IBV_QP_CUR_STATE | IBV_QP_QKEY | IBV_QP_ACCES
 uint32_t attributes_of(ib_uverbs_qp_type type) {
   switch (type) {
     case IB_UVERBS_QPT_UD: return kAnyType | IBV_QP_QKEY;
+    case IB_UVERBS_QPT_RAW_PACKET: return IBV_QP_PORT;
     case IB_UVERBS_QPT_UC: return kConnected;
     case IB_UVERBS_QPT_XRC_INI: return kConnected | kRequester;
     case IB_UVERBS_QPT_XRC_TGT: return kConnected | kResponder | IBV_QP_TIMEOUT;

@@ -61,7 +61,8 @@ struct ExpectIncident : Step {
     if (host && run.objects.hosts[host].node != incident.node) return false;
     if (const Qp* named = run.objects.qps.find(qp)) {
       const bool there = incident.node == named->host.node || incident.node == kFabricNode;
-      if (!there || incident.event.qpn != named->number) return false;
+      if (!there || run.objects.qp_numbered(named->host.node, incident.event.qpn) != named)
+        return false;
     }
     return reason.holds(
         incident.event.reason.cause,

@@ -53,6 +53,9 @@ SendRequest::SendRequest(Run& run, const SendSpec& send_spec, Qp& qp)
     sges_.emplace(run, spec, qp, qp.spec.pd, is_atomic(spec.opcode) ? sizeof(uint64_t) : 0);
   }
   need(spec.invalidate_rkey || !invalidates(spec.opcode), spec, "'invalidate_rkey'");
+  // libmlx4 reads the first SGE without looking whether there is one.
+  need(qp.spec.type != IBV_QPT_RAW_PACKET || (sges_ && !sges_->entries.empty()), spec,
+       "a frame: 'data', 'length' or 'buffer'");
   find_remote(run);
   find_destination(run);
 }
@@ -98,7 +101,7 @@ int SendRequest::fill(ibv_send_wr& wr) {
   wr.opcode = spec.opcode;
   wr.send_flags = (spec.signaled ? IBV_SEND_SIGNALED : 0) | (spec.fence ? IBV_SEND_FENCE : 0) |
                   (spec.solicited ? IBV_SEND_SOLICITED : 0) |
-                  (spec.is_inline ? IBV_SEND_INLINE : 0);
+                  (spec.is_inline ? IBV_SEND_INLINE : 0) | (spec.ip_csum ? IBV_SEND_IP_CSUM : 0);
   if (sges_) {
     sges_->refresh();
     wr.sg_list = sges_->entries.data();
@@ -169,6 +172,7 @@ const Table& send_keys() {
     .key("solicited", &S::solicited, flag(), "Its receive wakes a CQ that is armed for solicited completions")
     .key("fence", &S::fence, flag(), "It waits for earlier reads and atomics")
     .key("inline", &S::is_inline, flag(), "Its payload is copied into the WQE")
+    .key("ip_csum", &S::ip_csum, flag(), "raw_packet: the adapter fills in the IP and the TCP or UDP checksum")
     .key("imm_data", &S::imm_data, bits(32), "Immediate data, as a number; it travels big-endian")
     .key("remote", &S::remote, name_of("buffer or window"), "The peer's memory, for writes, reads and atomics")
     .key("remote_offset", &S::remote_offset, size(0, kAny), "Where in it")

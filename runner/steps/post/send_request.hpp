@@ -9,6 +9,7 @@ struct SendSpec : RequestSpec {
   bool signaled = true;
   bool solicited = false;
   bool fence = false;
+  bool ip_csum = false;
   bool is_inline = false;
   uint32_t imm_data = 0;
   Ref remote;

@@ -1,4 +1,4 @@
-#include "model/firmware/mlx5_command_queue.hpp"
+#include "model/firmware/mlx5/command_queue.hpp"
 
 namespace hcasim::mlx5 {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/firmware/mlx4_translation_table.hpp"
+#include "model/firmware/mlx4/translation_table.hpp"
 
 namespace hcasim::mlx4 {
 

@@ -1,9 +1,11 @@
+#include "model/firmware/firmware.hpp"
+
 #include "firmware_if/mlx4/bar.hpp"
 #include "firmware_if/mlx4/commands.hpp"
 #include "firmware_if/mlx4/contexts.hpp"
 #include "model/device/device.hpp"
-#include "model/firmware/firmware.hpp"
-#include "model/firmware/mlx4_translation_table.hpp"
+#include "model/firmware/mlx4/flow_rules.hpp"
+#include "model/firmware/mlx4/translation_table.hpp"
 #include "model/firmware/objects.hpp"
 
 namespace hcasim::mlx4 {
@@ -32,7 +34,8 @@ class Mlx4Firmware final : public Firmware {
     uint64_t input;
     uint32_t modifier;
     uint8_t variant;
-    BusAddress output;
+    /// A mailbox's address, or an immediate result.
+    uint64_t output;
     std::array<uint8_t, kMailboxSize> mailbox{};
 
     template <class Number>
@@ -40,7 +43,7 @@ class Mlx4Firmware final : public Firmware {
       return Number{modifier & kMask24};
     }
   };
-  using Row = Handler<Mlx4Firmware, Command, Call>;
+  using Row = CommandHandler<Command, CommandStatus (Mlx4Firmware::*)(Call&)>;
   static std::span<const Row> commands();
 
   /// Every context fits in this much of a mailbox.
@@ -54,7 +57,8 @@ class Mlx4Firmware final : public Firmware {
     Call call{hcr::kOpcode.get<Command>(hcr_), hcr::kInput.get(hcr_),
               hcr::kInputModifier.get<uint32_t>(hcr_), hcr::kOpcodeModifier.get<uint8_t>(hcr_),
               hcr::kOutput.get(hcr_)};
-    hcr::kStatus.set(hcr_, dispatch(commands(), call.command, call));
+    hcr::kStatus.set(hcr_, dispatch(commands(), call.command, *this, call));
+    hcr::kOutput.set(hcr_, call.output);
     hcr::kGo.set(hcr_, false);
   }
 
@@ -231,6 +235,8 @@ class Mlx4Firmware final : public Firmware {
       if (!read_context(call, qp_layout, context, modify_qp::kContext)) return bad_parameter;
       change.optional_parameters = modify_qp::kOptionalParameters.get<uint32_t>(call.mailbox);
       change.notify_drained = (call.modifier & kModifierFlag) != 0;
+      // Assumed: no QP gets its own frames back.
+      context.transport_domain = Tdn{raw(qpn)};
       if (context.vlan_index) context.path.vlan = vlans_.at(*context.vlan_index);
     }
     if (change.transition == Transition::reset_to_init) {
@@ -258,7 +264,18 @@ class Mlx4Firmware final : public Firmware {
                                (call.modifier & kModifierFlag) != 0);
   }
 
+  CommandStatus attach_rule(Call& call) {
+    const size_t size = size_t{4} * call.modifier;
+    if (device_.port.identity().link != LinkType::ethernet || size > kMailboxSize ||
+        !read_input(call, size))
+      return bad_parameter;
+    const std::optional<SteeringRule> rule = unpack_rule(Bytes(call.mailbox).first(size));
+    return rule ? rules_.attach(*rule, call.output) : bad_parameter;
+  }
+  CommandStatus detach_rule(Call& call) { return rules_.detach(call.input); }
+
   std::array<uint8_t, hcr::kSize> hcr_{};
+  FlowRules rules_{*device_.steering};
   TranslationTable translations_;
   std::array<std::optional<uint16_t>, set_port::kVlanTableSize> vlans_;
   uint8_t cqe_size_ = 32;
@@ -301,6 +318,8 @@ std::span<const Mlx4Firmware::Row> Mlx4Firmware::commands() {
       {C::to_rst_qp, "2rst_qp", &F::modify_qp},
       {C::query_qp, "query_qp", &F::query_qp},
       {C::qp_attach, "qp_attach", &F::qp_attach},
+      {C::qp_flow_steering_attach, "qp_flow_steering_attach", &F::attach_rule},
+      {C::qp_flow_steering_detach, "qp_flow_steering_detach", &F::detach_rule},
   });
   return kRows;
 }

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "firmware_if/mlx4/flow_rule.hpp"
+#include "model/ethernet/steering.hpp"
+
+namespace hcasim::mlx4 {
+
+/// Keeps attached rules in the adapter's flow tables: one table for each point, in priority order.
+class FlowRules {
+ public:
+  explicit FlowRules(Steering& steering) : steering_(steering) {}
+
+  /// Writes the id by which the rule is detached.
+  CommandStatus attach(const SteeringRule& rule, uint64_t& id);
+  CommandStatus detach(uint64_t id);
+
+ private:
+  struct Attached {
+    FlowTable* table;
+    decltype(FlowTable::entries)::iterator entry;
+    std::shared_ptr<const FrameReceiver> receiver;
+  };
+
+  FlowTable& table_at(FlowPoint point);
+
+  Steering& steering_;
+  std::map<FlowPoint, std::shared_ptr<FlowTable>> tables_;
+  std::map<uint64_t, Attached> rules_;
+  uint64_t last_id_ = 0;
+};
+
+}  // namespace hcasim::mlx4

@@ -1,0 +1,87 @@
+#include "model/firmware/mlx5/call.hpp"
+
+// The adapter and its port, domains, UARs and memory keys.
+namespace hcasim::mlx5 {
+namespace {
+
+using enum CommandStatus;
+
+CommandStatus nop(const Call& /*call*/) { return ok; }
+
+CommandStatus query_capabilities(const Call& call) {
+  using namespace query_hca_cap;
+  const Limits& limits = call.device.profile.limits;
+  if ((call.modifier() | kCurrent) == kEthernetOffloads && call.on_ethernet())
+    return call.answer(offloads_layout, kContextAt, limits);
+  if (call.modifier() > kGeneralCurrent) return bad_parameter;
+  if (const CommandStatus status = call.answer(limits_layout, kContextAt, limits); status != ok)
+    return status;
+  for (const Field field : {kEthernet, kFlowTables, kHasEthernetOffloads})
+    field.set(call.output, call.on_ethernet());
+  kClockKhz.set(call.output, call.device.profile.core_clock_mhz * 1000);
+  kLongestCqeSession.set(call.output, call.device.family.compressor->session_size);
+  return ok;
+}
+
+CommandStatus query_vport_state(const Call& call) {
+  vport::kUp.set(call.output, call.device.port.up());
+  return ok;
+}
+CommandStatus query_hca_vport(const Call& call) {
+  return call.answer(hca_vport_layout, kContextAt, call.device.port.identity());
+}
+CommandStatus query_nic_vport(const Call& call) {
+  return call.answer(nic_vport_layout, kContextAt, call.device.port.identity());
+}
+
+CommandStatus set_gid(const Call& call) {
+  GidEntry entry;
+  const CommandStatus status =
+      call.read(roce_address_layout, kContextAt, entry, set_roce_address::kInputSize);
+  if (status != ok) return status;
+  const uint64_t index = set_roce_address::kIndex.get(call.input);
+  if (!call.on_ethernet() || index >= kGidTableSize ||
+      (entry.roce_v2 && !call.device.profile.roce_v2)) {
+    return bad_parameter;
+  }
+  call.device.port.addresses.set_gid(index, entry);
+  return ok;
+}
+
+CommandStatus create_mkey(const Call& call) {
+  KeyContext context;
+  if (const CommandStatus status = call.read(key_layout, kContextAt, context); status != ok)
+    return status;
+  if (!call.resources.pds.in_use(context.pd)) return bad_resource;
+  return call.allocate(call.resources.keys, [&](KeyIndex index) {
+    return objects::create_key(call.device, index, context, call.pages());
+  });
+}
+
+}  // namespace
+
+std::span<const Row> adapter_commands() {
+  using C = Command;
+  static constexpr auto kRows = std::to_array<Row>({
+      {C::nop, "nop", nop},
+      // The model keeps its contexts in itself, so starting up has nothing to prepare.
+      {C::enable_hca, "enable_hca", nop},
+      {C::init_hca, "init_hca", nop},
+      {C::query_hca_cap, "query_hca_cap", query_capabilities},
+      {C::query_vport_state, "query_vport_state", query_vport_state},
+      {C::query_hca_vport_context, "query_hca_vport_context", query_hca_vport},
+      {C::query_nic_vport_context, "query_nic_vport_context", query_nic_vport},
+      {C::set_roce_address, "set_roce_address", set_gid},
+      {C::alloc_pd, "alloc_pd", allocate_number<&Resources::pds>},
+      {C::dealloc_pd, "dealloc_pd", release_number<Pdn, &Resources::pds>},
+      {C::alloc_uar, "alloc_uar", allocate_number<&Resources::uars>},
+      {C::dealloc_uar, "dealloc_uar", release_number<Uar, &Resources::uars>},
+      {C::alloc_xrcd, "alloc_xrcd", allocate_number<&Resources::xrcds>},
+      {C::dealloc_xrcd, "dealloc_xrcd", release_number<Xrcdn, &Resources::xrcds>},
+      {C::create_mkey, "create_mkey", create_mkey},
+      {C::destroy_mkey, "destroy_mkey", destroy<KeyIndex, &Resources::keys, objects::destroy_key>},
+  });
+  return kRows;
+}
+
+}  // namespace hcasim::mlx5

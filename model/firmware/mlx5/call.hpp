@@ -1,0 +1,90 @@
+#pragma once
+
+#include "firmware_if/mlx5/commands.hpp"
+#include "firmware_if/mlx5/contexts.hpp"
+#include "model/device/device.hpp"
+#include "model/firmware/firmware.hpp"
+#include "model/firmware/mlx5/resources.hpp"
+#include "model/firmware/objects.hpp"
+
+namespace hcasim::mlx5 {
+
+/// One command under way. Both spans hold at least a header.
+struct Call {
+  ConstBytes input;
+  Bytes output;
+  Device& device;
+  Resources& resources;
+
+  Command command() const { return header::kOpcode.get<Command>(input); }
+  uint16_t modifier() const { return header::kModifier.get<uint16_t>(input); }
+  template <class Number>
+  Number number() const {
+    return header::kNumber.get<Number>(input);
+  }
+  bool on_ethernet() const { return device.port.identity().link == LinkType::ethernet; }
+
+  template <class Context>
+  CommandStatus read(Layout<Context> layout, size_t at, Context& context,
+                     size_t size = kContextCommandSize) const {
+    if (input.size() < size) return CommandStatus::bad_input_length;
+    return unpack(layout, input.subspan(at), context) ? CommandStatus::ok
+                                                      : CommandStatus::bad_parameter;
+  }
+  template <class Context>
+  CommandStatus answer(Layout<Context> layout, size_t at, const Context& context) const {
+    if (output.size() < kContextCommandSize) return CommandStatus::bad_output_length;
+    pack(layout, context, output.subspan(at));
+    return CommandStatus::ok;
+  }
+  /// The page addresses that follow a context.
+  objects::PageSource pages() const;
+
+  /// Takes a number, has `create` make the object, and returns the number to the driver.
+  template <class Number, class Create>
+  CommandStatus allocate(NumberPool<Number>& pool, Create create) const {
+    const std::optional<Number> taken = pool.take();
+    if (!taken) return CommandStatus::limit_exceeded;
+    const CommandStatus status = create(*taken);
+    if (status == CommandStatus::ok) {
+      header::kNumber.set(output, *taken);
+    } else {
+      pool.release(*taken);
+    }
+    return status;
+  }
+  template <class Number, class Object>
+  CommandStatus allocate(SharedObjects<Number, Object>& all, Object object) const {
+    return allocate(all.numbers, [&](Number taken) {
+      all.objects[taken] = std::make_shared<Object>(std::move(object));
+      return CommandStatus::ok;
+    });
+  }
+};
+
+template <auto kPool>
+CommandStatus allocate_number(const Call& call) {
+  return call.allocate(call.resources.*kPool, [](auto) { return CommandStatus::ok; });
+}
+template <class Number, NumberPool<Number> Resources::* kPool>
+CommandStatus release_number(const Call& call) {
+  return (call.resources.*kPool).release(call.number<Number>()) ? CommandStatus::ok
+                                                                : CommandStatus::bad_resource;
+}
+template <class Number, NumberPool<Number> Resources::* kPool,
+          CommandStatus (*kDestroy)(Device&, Number)>
+CommandStatus destroy(const Call& call) {
+  const CommandStatus status = kDestroy(call.device, call.number<Number>());
+  return status == CommandStatus::ok ? release_number<Number, kPool>(call) : status;
+}
+
+using Row = CommandHandler<Command, CommandStatus (*)(const Call&)>;
+
+// The commands, by concern. Each has a file of its name.
+std::span<const Row> adapter_commands();
+std::span<const Row> queue_commands();
+std::span<const Row> qp_commands();
+std::span<const Row> ethernet_commands();
+std::span<const Row> flow_commands();
+
+}  // namespace hcasim::mlx5

@@ -1,0 +1,83 @@
+#include "model/firmware/mlx5/call.hpp"
+#include "model/firmware/mlx5/command_queue.hpp"
+
+namespace hcasim::mlx5 {
+namespace {
+
+std::span<const Row> commands() {
+  static const std::vector<Row> all = [] {
+    std::vector<Row> rows;
+    for (const auto part : {adapter_commands(), queue_commands(), qp_commands(),
+                            ethernet_commands(), flow_commands()})
+      rows.insert(rows.end(), part.begin(), part.end());
+    return rows;
+  }();
+  return all;
+}
+
+/// The initialisation segment, whose doorbell runs the commands of the command queue.
+class Mlx5Firmware final : public Firmware {
+ public:
+  explicit Mlx5Firmware(Device& device)
+      : Firmware(device), resources_(device.profile.limits, device.port.identity()) {
+    describe_self();
+  }
+
+  bool write_register(uint64_t address, ConstBytes data) override {
+    using namespace init_segment;
+    if (address < kCommandQueueAt || address + data.size() > kCommandDoorbellAt + 4) return false;
+    write_block(segment_, address, data);
+    const auto rung = kCommandDoorbell.get<uint32_t>(segment_);
+    kCommandDoorbell.set(segment_, 0);
+    describe_self();
+    const BusAddress queue = kCommandQueue.get(segment_) / kPageSize * kPageSize;
+    for (uint32_t slot = 0; slot < 1U << kLogQueueSize; ++slot) {
+      if ((rung >> slot & 1) == 0) continue;
+      serve_command_entry(device_.dma, queue + slot * command_entry::kSize,
+                          [this](ConstBytes input, Bytes output) {
+                            const Call call{input, output, device_, resources_};
+                            header::kStatus.set(output, dispatch(commands(), call.command(), call));
+                          });
+    }
+    return true;
+  }
+  bool read_register(uint64_t address, Bytes data) override {
+    return read_block(segment_, address, data);
+  }
+
+ private:
+  static constexpr uint32_t kLogQueueSize = 5;
+
+  bool has_command(std::string_view name) const override {
+    return std::ranges::count(commands(), name, &Row::name) != 0;
+  }
+
+  void describe_self() {
+    pack(version_layout, device_.profile.firmware, segment_);
+    init_segment::kLogCommandQueueSize.set(segment_, kLogQueueSize);
+    init_segment::kLogCommandStride.set(segment_, command_entry::kLogSize);
+  }
+
+  std::array<uint8_t, init_segment::kSize> segment_{};
+  Resources resources_;
+};
+
+}  // namespace
+
+objects::PageSource Call::pages() const {
+  return [this](const PageLayout& layout, uint64_t count, PageMap& map) {
+    const ConstBytes list = input.subspan(kContextCommandSize);
+    if (count > list.size() / sizeof(BusAddress)) return false;
+    for (uint64_t i = 0; i < count; ++i) {
+      const BusAddress page = be64(0).get(list.subspan(i * sizeof(BusAddress)));
+      map.append(page / kPageSize * kPageSize, uint64_t{1} << layout.log_page_size);
+    }
+    return true;
+  };
+}
+
+std::unique_ptr<Firmware> make_firmware(Device& device) {
+  return std::make_unique<Mlx5Firmware>(device);
+}
+
+}  // namespace hcasim::mlx5

@@ -1,0 +1,84 @@
+#include "model/firmware/mlx5/call.hpp"
+
+// QPs and their multicast groups.
+namespace hcasim::mlx5 {
+namespace {
+
+using enum CommandStatus;
+
+/// Null also for the number of an SQ or an RQ.
+QueuePair* find_qp(const Call& call) {
+  QueuePair* qp = call.device.qps.find(call.number<Qpn>());
+  return qp != nullptr && qp->context.service != Service::raw ? qp : nullptr;
+}
+
+CommandStatus create_qp(const Call& call) {
+  QpContext context{.link = call.device.port.identity().link};
+  if (const CommandStatus status = call.read(qp_layout, kQpContextAt, context); status != ok)
+    return status;
+  if (!call.resources.pds.in_use(context.pd) ||
+      (context.has_send_queue && !call.resources.uars.in_use(context.uar)))
+    return bad_resource;
+  return call.allocate(call.resources.qps, [&](Qpn qpn) {
+    return objects::create_qp(call.device, qpn, context, call.pages());
+  });
+}
+
+CommandStatus modify_qp(const Call& call) {
+  QueuePair* qp = find_qp(call);
+  if (qp == nullptr) return bad_resource;
+  const auto row = std::ranges::find(kTransitionCommands, call.command(),
+                                     &std::pair<Transition, Command>::second);
+  QpChange change{row->first, {.link = qp->context.link}};
+  if (change.transition != Transition::to_error && change.transition != Transition::to_reset) {
+    if (const CommandStatus status = call.read(qp_layout, kQpContextAt, change.context);
+        status != ok)
+      return status;
+    change.optional_parameters = kQpOptionalParameters.get<uint32_t>(call.input);
+  }
+  return qp->modify(change);
+}
+
+CommandStatus query_qp(const Call& call) {
+  const QueuePair* qp = find_qp(call);
+  return qp == nullptr ? bad_resource : call.answer(qp_layout, kQpContextAt, qp->query());
+}
+
+CommandStatus destroy_qp(const Call& call) {
+  return find_qp(call) == nullptr ? bad_resource
+                                  : destroy<Qpn, &Resources::qps, objects::destroy_qp>(call);
+}
+
+CommandStatus change_group(const Call& call) {
+  Gid group;
+  if (!read_block(call.input, kMulticastGidAt, group)) return bad_input_length;
+  const auto qpn = call.number<Qpn>();
+  if (!call.resources.qps.in_use(qpn)) return bad_resource;
+  if (call.command() == Command::detach_from_mcg)
+    return objects::leave_group(call.device, qpn, group);
+  return objects::join_group(call.device, qpn, group, false);
+}
+
+}  // namespace
+
+std::span<const Row> qp_commands() {
+  using C = Command;
+  static constexpr auto kRows = std::to_array<Row>({
+      {C::create_qp, "create_qp", create_qp},
+      {C::rst2init_qp, "rst2init_qp", modify_qp},
+      {C::init2init_qp, "init2init_qp", modify_qp},
+      {C::init2rtr_qp, "init2rtr_qp", modify_qp},
+      {C::rtr2rts_qp, "rtr2rts_qp", modify_qp},
+      {C::rts2rts_qp, "rts2rts_qp", modify_qp},
+      {C::sqerr2rts_qp, "sqerr2rts_qp", modify_qp},
+      {C::to_err_qp, "2err_qp", modify_qp},
+      {C::to_rst_qp, "2rst_qp", modify_qp},
+      {C::query_qp, "query_qp", query_qp},
+      {C::destroy_qp, "destroy_qp", destroy_qp},
+      {C::attach_to_mcg, "attach_to_mcg", change_group},
+      {C::detach_from_mcg, "detach_from_mcg", change_group},
+  });
+  return kRows;
+}
+
+}  // namespace hcasim::mlx5

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "firmware_if/mlx5/bar.hpp"
+#include "firmware_if/mlx5/ethernet.hpp"
+#include "firmware_if/number_pool.hpp"
+#include "model/ethernet/steering.hpp"
+
+namespace hcasim::mlx5 {
+
+/// Objects that only the firmware knows by number. One that another holds on to is busy.
+template <class Number, class Object>
+struct SharedObjects {
+  std::shared_ptr<Object> find(Number number) const {
+    const auto found = objects.find(number);
+    return found == objects.end() ? nullptr : found->second;
+  }
+  CommandStatus destroy(Number number) {
+    if (!numbers.in_use(number)) return CommandStatus::bad_resource;
+    if (objects.at(number).use_count() > 1) return CommandStatus::resource_busy;
+    objects.erase(number);
+    numbers.release(number);
+    return CommandStatus::ok;
+  }
+
+  NumberPool<Number> numbers{1, 1U << 16};
+  std::map<Number, std::shared_ptr<Object>> objects;
+};
+
+/// A flow table, with what its commands say beyond what steering needs.
+struct GroupedFlowTable : FlowTable {
+  FlowPoint point{};
+  uint8_t log_size = 0;
+  NumberPool<FlowGroupId> group_ids{0, kMask24};
+  std::map<FlowGroupId, FlowGroupContext> groups;
+};
+
+/// The firmware's own state. It chooses the numbers of all objects.
+struct Resources {
+  Resources(const Limits& limits, const PortIdentity& port)
+      : pds(1, 1U << limits.log_max_pds),
+        keys(first_key_index(port), 1U << limits.log_max_keys),
+        cqs(0x400, 1U << limits.log_max_cqs),
+        srqs(0x40, 1U << limits.log_max_srqs),
+        qps(first_qpn(port), 1U << limits.log_max_qps) {}
+
+  NumberPool<Uar> uars{kFirstUar, kUarCount};
+  NumberPool<Eqn> eqs{0x10, 0x100};
+  NumberPool<Xrcdn> xrcds{1, 1U << 16};
+  NumberPool<Tdn> transport_domains{1, 1U << 16};
+  NumberPool<Pdn> pds;
+  NumberPool<KeyIndex> keys;
+  NumberPool<Cqn> cqs;
+  NumberPool<Srqn> srqs;
+  NumberPool<Qpn> qps;
+  /// A TIS is nothing but its domain.
+  SharedObjects<Tisn, Tdn> tises;
+  SharedObjects<Tirn, FrameReceiver> tirs;
+  SharedObjects<FlowTableId, GroupedFlowTable> flow_tables;
+};
+
+}  // namespace hcasim::mlx5
