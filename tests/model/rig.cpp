@@ -32,8 +32,8 @@ struct FarEnd : sc_core::sc_module {
 }  // namespace
 
 struct Rig::Modules {
-  Modules(const EventStream& events, const AdapterProfile& profile)
-      : adapter("adapter", clock, events, 0, profile, {.lid = kLid}) {
+  Modules(const EventStream& events, const AdapterProfile& profile, LinkType link)
+      : adapter("adapter", clock, events, 0, profile, {.link = link, .lid = kLid}) {
     host.bar.bind(adapter.bar);
     adapter.dma.bind(host.dma);
     adapter.msi.bind(host.msi);
@@ -47,9 +47,9 @@ struct Rig::Modules {
   FarEnd far_end{"far_end", clock};
 };
 
-Rig::Rig()
+Rig::Rig(LinkType link)
     : profile(runner::load_profile({GetParam()})),
-      modules_(std::make_unique<Modules>(events, profile)),
+      modules_(std::make_unique<Modules>(events, profile, link)),
       driver(&family == &mlx4::family() ? shim::make_mlx4_driver(*this, 64)
                                         : shim::make_mlx5_driver(*this)) {}
 

@@ -42,7 +42,7 @@ class Rig : public testing::TestWithParam<const char*>, public shim::PciFunction
     uint16_t receives = 0;
   };
 
-  Rig();
+  explicit Rig(LinkType link = LinkType::infiniband);
   ~Rig() override;
 
   void connect(Loop& loop, Service service);
