@@ -20,7 +20,9 @@ IbDevice* device_named(std::span<IbDevice* const> devices, std::string_view file
 }
 
 SysfsTree::SysfsTree() {
-  std::string name = fs::temp_directory_path() / "hcasim-sysfs-XXXXXX";
+  // Thousands of small files take seconds on a disk.
+  const bool in_memory = std::getenv("TMPDIR") == nullptr && access("/dev/shm", W_OK) == 0;
+  std::string name = (in_memory ? "/dev/shm" : fs::temp_directory_path()) / "hcasim-sysfs-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
     throw std::system_error(errno, std::generic_category(),
                             "cannot make " + name + "; set TMPDIR to a writable folder");

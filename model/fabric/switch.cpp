@@ -17,10 +17,10 @@ FabricRules::FabricRules(KernelClock& kernel_clock, const EventStream& events,
       host_count(hosts) {}
 
 Switch::Port::Port(Switch& owner, size_t index)
-    : socket("port" + std::to_string(index), owner.rules_.clock, *this),
-      owner_(owner),
+    : owner_(owner),
       rules_(owner.rules_),
-      timer_(rules_.scheduler, Callback<>::to<&Port::transmit>(this)) {}
+      timer_(rules_.scheduler, Callback<>::to<&Port::transmit>(this)),
+      socket("port" + std::to_string(index), rules_.clock, *this) {}
 
 bool Switch::Port::offer(PacketPtr& packet, Arrival arrival) {
   if (buffered_bytes_ < rules_.buffer_bytes) [[likely]] {

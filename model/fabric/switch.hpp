@@ -60,8 +60,6 @@ class Switch : public sc_core::sc_module {
     void resume() override { plan(); }
     void enqueue(Port& input, PacketPtr packet, Time ready);
 
-    LinkSocket socket;
-
    private:
     struct Waiting {
       PacketPtr packet;
@@ -81,6 +79,10 @@ class Switch : public sc_core::sc_module {
     Timer timer_;
     uint32_t buffered_bytes_ = 0;
     bool refused_input_ = false;
+
+   public:
+    // Last, since it is large and only its start is used for each packet.
+    LinkSocket socket;
   };
 
   static constexpr uint16_t kUpwards = 0xffff;

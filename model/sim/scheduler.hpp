@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/sim/callback.hpp"
-#include "model/sim/time.hpp"
+#include "model/sim/timer_heap.hpp"
 
 namespace hcasim {
 
@@ -20,13 +20,12 @@ class Timer {
     timeout,
   };
 
-  Timer(Scheduler& scheduler, Callback<> callback, Kind kind = Kind::work)
-      : scheduler_(scheduler), callback_(callback), kind_(kind) {}
+  Timer(Scheduler& scheduler, Callback<> callback, Kind kind = Kind::work);
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
-  ~Timer() { cancel(); }
+  ~Timer();
 
-  bool pending() const { return position_ != kUnset; }
+  bool pending() const { return pending_; }
   /// Replaces any earlier setting. A time in the past means now.
   void set(Time due);
   /// For a timeout that is set again for as long as software does nothing, such as an RNR retry
@@ -36,13 +35,13 @@ class Timer {
 
  private:
   friend class Scheduler;
-  static constexpr uint32_t kUnset = ~0U;
 
   Scheduler& scheduler_;
   Callback<> callback_;
   uint64_t fired_in_epoch_ = 0;
-  uint32_t position_ = kUnset;
+  uint32_t id_;
   Kind kind_;
+  bool pending_ = false;
   bool endless_ = false;
 };
 
@@ -82,33 +81,9 @@ class Scheduler {
  private:
   friend class Timer;
 
-  /// A binary heap whose timers know their place in it, so that they can leave at any time.
-  class Heap {
-   public:
-    struct Entry {
-      uint64_t order;
-      Time due;
-      Timer* timer;
-
-      /// One comparison of 128 bits has no branch to mispredict.
-      bool before(const Entry& other) const { return key() < other.key(); }
-      __uint128_t key() const { return __uint128_t{due} << 64 | order; }
-    };
-
-    Time next() const { return entries_.empty() ? kNever : entries_.front().due; }
-    const std::vector<Entry>& entries() const { return entries_; }
-    void put(Timer& timer, Time due, uint64_t order);
-    void remove(uint32_t position);
-
-   private:
-    void settle(uint32_t position, Entry entry);
-    void rise(uint32_t position, Entry entry);
-    void place(uint32_t position, Entry entry);
-
-    std::vector<Entry> entries_;
-  };
-
-  Heap& heap_of(const Timer& timer) { return timer.kind_ == Timer::Kind::work ? work_ : timeouts_; }
+  TimerHeap& heap_of(const Timer& timer) {
+    return timer.kind_ == Timer::Kind::work ? work_ : timeouts_;
+  }
   bool idle() const;
   /// Returns false if no timer is due until `limit`.
   bool fire_next(Time limit);
@@ -118,12 +93,11 @@ class Scheduler {
   Time horizon_ = kNever;
   Callback<Time> catch_up_;
   Time endless_grain_ = 1;
-  uint64_t order_ = 0;
   uint64_t epoch_ = 1;
   bool stopping_ = false;
   // Timeouts are many and rarely fire; apart, they leave the busy heap shallow.
-  Heap work_;
-  Heap timeouts_;
+  TimerHeap work_;
+  TimerHeap timeouts_;
 };
 
 }  // namespace hcasim

@@ -26,12 +26,17 @@ struct LinkProtocol {
 class LinkSocket final : public LinkEnd,
                          tlm::tlm_fw_transport_if<LinkProtocol>,
                          tlm::tlm_bw_transport_if<LinkProtocol> {
+  // First, so that a packet need not bring the sockets into the cache.
+  LinkEnd* inside_;
+  /// The other end, if it is of this class and on this clock. It is then called directly.
+  const LinkSocket* twin_ = nullptr;
+
  public:
   tlm::tlm_initiator_socket<8, LinkProtocol> tx;
   tlm::tlm_target_socket<8, LinkProtocol> rx;
 
   LinkSocket(const std::string& name, KernelClock& clock, LinkEnd& inside)
-      : tx((name + "_tx").c_str()), rx((name + "_rx").c_str()), clock_(clock), inside_(&inside) {
+      : inside_(&inside), tx((name + "_tx").c_str()), rx((name + "_rx").c_str()), clock_(clock) {
     tx.bind(static_cast<tlm::tlm_bw_transport_if<LinkProtocol>&>(*this));
     rx.bind(static_cast<tlm::tlm_fw_transport_if<LinkProtocol>&>(*this));
   }
@@ -40,14 +45,19 @@ class LinkSocket final : public LinkEnd,
   void bind(LinkSocket& other) {
     tx.bind(other.rx);
     other.tx.bind(rx);
+    if (&clock_ != &other.clock_) return;
+    twin_ = &other;
+    other.twin_ = this;
   }
   void deliver_to(LinkEnd& inside) { inside_ = &inside; }
 
   bool offer(PacketPtr& packet, Arrival arrival) override {
+    if (twin_ != nullptr) return twin_->inside_->offer(packet, arrival);
     LinkTransfer transfer{&packet, arrival};
     return tx->nb_transport_fw(transfer, phase_, no_delay_) == tlm::TLM_COMPLETED;
   }
   void resume() override {
+    if (twin_ != nullptr) return twin_->inside_->resume();
     LinkTransfer nothing;
     rx->nb_transport_bw(nothing, phase_, no_delay_);
   }
@@ -72,7 +82,6 @@ class LinkSocket final : public LinkEnd,
   void invalidate_direct_mem_ptr(sc_dt::uint64, sc_dt::uint64) override {}
 
   KernelClock& clock_;
-  LinkEnd* inside_;
   // A transfer carries its own times, and has one phase.
   tlm::tlm_phase phase_ = tlm::BEGIN_REQ;
   sc_core::sc_time no_delay_;

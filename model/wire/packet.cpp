@@ -1,7 +1,7 @@
 #include "model/wire/packet.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <memory_resource>
 
 namespace hcasim {
 namespace {
@@ -17,7 +17,7 @@ class Pool {
     } else {
       free_ = packet->next;
     }
-    packet->payload = {packet->storage.data(), payload_size};
+    packet->payload = {packet->payload.data(), payload_size};
     return packet;
   }
 
@@ -28,15 +28,18 @@ class Pool {
   }
 
  private:
-  struct Stored : Packet {
+  struct alignas(64) Stored : Packet {
     Stored* next = nullptr;
-    alignas(64) std::array<uint8_t, kCapacity> storage;
   };
 
+  /// Headers lie together, apart from the payloads, which a switch never looks at.
   [[gnu::noinline]] static Stored* grow() {
     // Never destroyed: modules that hold packets may outlive any static.
-    static auto* const all = new std::vector<std::unique_ptr<Stored>>;
-    return all->emplace_back(std::make_unique<Stored>()).get();
+    static auto* const headers = new std::pmr::monotonic_buffer_resource;
+    static auto* const payloads = new std::pmr::monotonic_buffer_resource;
+    auto* packet = new (headers->allocate(sizeof(Stored), alignof(Stored))) Stored;
+    packet->payload = {static_cast<uint8_t*>(payloads->allocate(kCapacity, kCapacity)), kCapacity};
+    return packet;
   }
 
   static inline Stored* free_ = nullptr;

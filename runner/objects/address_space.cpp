@@ -13,6 +13,7 @@ uint8_t* base() { return reinterpret_cast<uint8_t*>(0x3000'0000'0000); }
 
 /// A multiple of the page size of any machine, so that addresses do not depend on it.
 constexpr uint64_t kGranule = 64 << 10;
+constexpr uint64_t kLargeBuffer = 1 << 20;
 
 }  // namespace
 
@@ -28,6 +29,8 @@ Bytes AddressSpace::allocate(uint64_t size, uint32_t page_offset, Place place) {
     refuse(place, fmt::format("cannot map {} bytes at {}: {}", size, static_cast<void*>(start),
                               std::strerror(errno)));
   }
+  // Copies through large buffers spend much of their time on TLB misses otherwise.
+  if (size >= kLargeBuffer) madvise(start, length, MADV_HUGEPAGE);
   used_ += length;
   return {start + page_offset, size};
 }

@@ -13,19 +13,17 @@ namespace {
 constexpr uint16_t kLid = 1;
 constexpr uint32_t kCqRecordAt = 64;
 
-/// The far end of a cable that leads nowhere.
-struct Sink final : LinkEnd {
-  bool offer(PacketPtr& packet, Arrival /*arrival*/) override {
-    packet.reset();
-    return true;
-  }
-  void resume() override {}
-};
+/// The far end of the cable. It sends every packet back, for the adapter's own LID.
+struct Mirror final : sc_core::sc_module, LinkEnd {
+  Mirror(const sc_core::sc_module_name& name, KernelClock& clock)
+      : sc_module(name), socket("port", clock, *this) {}
 
-struct FarEnd : sc_core::sc_module {
-  FarEnd(const sc_core::sc_module_name& name, KernelClock& clock)
-      : sc_module(name), socket("port", clock, sink) {}
-  Sink sink;
+  bool offer(PacketPtr& packet, Arrival arrival) override {
+    packet->route.destination = kLid;
+    return socket.offer(packet, arrival);
+  }
+  void resume() override { socket.resume(); }
+
   LinkSocket socket;
 };
 
@@ -37,14 +35,16 @@ struct Rig::Modules {
     host.bar.bind(adapter.bar);
     adapter.dma.bind(host.dma);
     adapter.msi.bind(host.msi);
-    adapter.port.bind(far_end.socket);
+    // Socket by socket, as for a module that is not part of hcasim.
+    adapter.port.tx.bind(far_end.socket.rx);
+    far_end.socket.tx.bind(adapter.port.rx);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
   }
 
   KernelClock clock{"clock"};
   shim::Host host{"host", true};
   Adapter adapter;
-  FarEnd far_end{"far_end", clock};
+  Mirror far_end{"far_end", clock};
 };
 
 Rig::Rig(LinkType link)
@@ -78,7 +78,7 @@ void Rig::connect(Loop& loop, Service service) {
   context.remote_qpn = loop.qpn = driver->create_qp(context, loop.queues.dma());
   context.remote_access = kRemote;
   context.log_mtu = 10;
-  context.path.dlid = kLid;
+  context.path.dlid = kLid + 1;
   context.ack_timeout = context.min_rnr_timer = context.retry_count = context.rnr_retry = 1;
   for (const Transition transition :
        {Transition::reset_to_init, Transition::init_to_rtr, Transition::rtr_to_rts}) {
