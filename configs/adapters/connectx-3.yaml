@@ -1,5 +1,6 @@
 # ConnectX-3 VPI on FDR InfiniBand or 40 Gb/s Ethernet, in a PCIe 3.0 x8 slot.
-# The times are assumed: they are of the right order, and not calibrated.
+# docs/timing.md lists the sources that are named here. "fitted" is what `hcasim accuracy --refit`
+# gives; "set by" a source means chosen so that the model gives that source's figure.
 name: connectx-3
 family: mlx4
 part_id: 4099
@@ -23,44 +24,46 @@ limits:
 pcie:
   generation: 3
   lanes: 8
-  max_payload: 256
-  max_read_request: 512
-  read_completion: 128
-  outstanding_reads: 64
-  doorbell_latency_ns: 200
-  blueflame_line_ns: 60
-  read_latency_ns: 330
-  write_latency_ns: 150
+  max_payload: 256                # cx3-fdr-b2b
+  max_read_request: 512           # cx3-fdr-b2b
+  read_completion: 128            # kalia16, for Intel hosts
+  outstanding_reads: 64           # assumed
+  doorbell_latency_ns: 199        # fitted
+  blueflame_line_ns: 49           # fitted
+  read_latency_ns: 345            # fitted; storm19 gives 300 to 400
+  write_latency_ns: 150           # assumed
 link:
-  infiniband_gbps: 54.545
+  infiniband_gbps: 54.545         # four lanes of 14.0625 Gb/s, with 64b/66b
   ethernet_gbps: 40
-  infiniband_overhead: 0.007
-  cable_latency_ns: 60
-  ethernet_latency_ns: 200
-  switch_latency_ns: 140
-  ethernet_switch_latency_ns: 270
-pipeline:
-  units: 2
-  wqe_interval: 26.6
-  response_interval: 12.2
-  packet_interval: 12.2
-  send_latency: 45
-  receive_latency: 75
-  completion_latency: 10
-  atomic_latency: 25
-  atomic_locks: 1
-  datapath_bytes: 14
-  coalesced_acks: 8
-  send_buffer_bytes: 16384
-  min_ack_timeout: 16
+  infiniband_overhead: 0.007      # set by cx3-ib-host, cx6-hdr-vm and cx6-ib-cluster
+  cable_latency_ns: 106           # fitted
+  ethernet_latency_ns: 150        # assumed
+  switch_latency_ns: 90           # assumed
+  ethernet_switch_latency_ns: 13  # set by tulips: a switch and its cable add 269 ns
+  switch_buffer_bytes: 64KiB      # assumed
+pipeline:                         # times in cycles
+  units: 2                        # assumed
+  wqe_interval: 26.6              # set by kalia16: 32.1 M sends a second
+  response_interval: 12.2         # set by kalia14: 22 M reads a second
+  packet_interval: 12.2           # set by kalia14: 35 M inbound writes a second
+  send_latency: 45                # assumed
+  receive_latency: 75             # assumed
+  completion_latency: 10          # assumed
+  atomic_latency: 19.7            # fitted
+  atomic_locks: 1                 # kalia16: the rate is the same on any number of addresses
+  datapath_bytes: 16              # fitted
+  coalesced_acks: 8               # assumed
+  send_buffer_bytes: 16KiB        # assumed: enough to keep the link busy
+  receive_buffer_bytes: 128KiB    # assumed
+  min_ack_timeout: 16             # fukuoka21
 cache:
-  qp_contexts: 256
-  keys: 128
-  translations: 1024
-  parallel_misses: 1
+  qp_contexts: 208                # set by storm19 and kalia14: enough for 160 QPs, not for 256
+  keys: 100                       # lite17
+  translations: 1024              # lite17: 4 MB
+  parallel_misses: 0.6            # set by storm19: 1.7 M reads a second at 1,280 QPs
 host:
-  post_ns: 60
-  doorbell_ns: 90
-  post_receive_ns: 20
-  poll_ns: 30
-  wake_ns: 3000
+  post_ns: 60                     # assumed
+  doorbell_ns: 81                 # fitted
+  post_receive_ns: 20             # assumed
+  poll_ns: 41                     # fitted
+  wake_ns: 3000                   # assumed

@@ -1,5 +1,6 @@
 # ConnectX-5 VPI on EDR InfiniBand or 100 Gb/s Ethernet, in a PCIe 3.0 x16 slot.
-# The times are assumed: they are of the right order, and not calibrated.
+# docs/timing.md lists the sources that are named here. "fitted" is what `hcasim accuracy --refit`
+# gives; "set by" a source means chosen so that the model gives that source's figure.
 name: connectx-5
 family: mlx5
 part_id: 4119
@@ -23,43 +24,46 @@ limits:
 pcie:
   generation: 3
   lanes: 16
-  max_payload: 256
-  max_read_request: 512
-  read_completion: 128
-  outstanding_reads: 256
-  doorbell_latency_ns: 200
-  blueflame_line_ns: 25
-  read_latency_ns: 380
-  write_latency_ns: 180
+  max_payload: 256                 # assumed
+  max_read_request: 512            # assumed
+  read_completion: 128             # kalia16, for Intel hosts
+  outstanding_reads: 256           # assumed
+  doorbell_latency_ns: 221         # fitted
+  blueflame_line_ns: 19            # fitted
+  read_latency_ns: 353             # fitted; storm19 gives 300 to 400
+  write_latency_ns: 180            # assumed
 link:
-  infiniband_gbps: 100
+  infiniband_gbps: 100             # four lanes of 25.78125 Gb/s, with 64b/66b
   ethernet_gbps: 100
-  infiniband_overhead: 0.007
-  cable_latency_ns: 70
-  ethernet_latency_ns: 200
-  switch_latency_ns: 140
-  ethernet_switch_latency_ns: 270
-pipeline:
-  units: 8
-  wqe_interval: 12.5
-  response_interval: 8.3
-  packet_interval: 1
-  send_latency: 18
-  receive_latency: 28
-  completion_latency: 4
-  atomic_latency: 10
-  atomic_locks: 4096
-  coalesced_acks: 8
-  send_buffer_bytes: 24576
-  min_ack_timeout: 12
+  infiniband_overhead: 0.007       # set by cx3-ib-host, cx6-hdr-vm and cx6-ib-cluster
+  cable_latency_ns: 65             # fitted
+  ethernet_latency_ns: 212         # fitted
+  switch_latency_ns: 90            # assumed
+  ethernet_switch_latency_ns: 250  # set by cx5-100g-pods: a switch and its cable add 0.5 us
+  switch_buffer_bytes: 64KiB       # assumed
+pipeline:                          # times in cycles
+  units: 4                         # assumed
+  wqe_interval: 6.25               # set by husky23: more than 90 M writes a second
+  response_interval: 4.2           # set by husky23: 60 M reads a second
+  packet_interval: 1               # assumed
+  send_latency: 18                 # assumed
+  receive_latency: 28              # assumed
+  completion_latency: 4            # assumed
+  atomic_latency: 16.8             # fitted
+  atomic_locks: 4096               # kalia16, of Connect-IB
+  datapath_bytes: 4096             # assumed: next to no time
+  coalesced_acks: 8                # assumed
+  send_buffer_bytes: 24KiB         # assumed: enough to keep the link busy
+  receive_buffer_bytes: 128KiB     # assumed
+  min_ack_timeout: 12              # fukuoka21
 cache:
-  qp_contexts: 1024
-  keys: 4096
-  translations: 65536
-  parallel_misses: 8
+  qp_contexts: 1072                # set by storm19: 32% fewer reads at 1,280 QPs than at 160
+  keys: 4096                       # assumed
+  translations: 65536              # assumed
+  parallel_misses: 3.8             # set by storm19: 10 M reads a second when nothing hits
 host:
-  post_ns: 60
-  doorbell_ns: 140
-  post_receive_ns: 20
-  poll_ns: 30
-  wake_ns: 3000
+  post_ns: 60                      # assumed
+  doorbell_ns: 152                 # fitted
+  post_receive_ns: 20              # assumed
+  poll_ns: 18                      # fitted
+  wake_ns: 3000                    # assumed

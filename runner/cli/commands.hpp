@@ -10,6 +10,8 @@ namespace hcasim::runner {
 void add_run_command(CLI::App& app, int& status);
 void add_merge_command(CLI::App& app, int& status);
 void add_perf_command(CLI::App& app, int& status);
+void add_accuracy_command(CLI::App& app, int& status);
+void add_fit_command(CLI::App& app);
 void add_keys_command(CLI::App& app);
 void add_exec_command(CLI::App& app, int& status);
 void add_decode_command(CLI::App& app);

@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
   add_run_command(app, status);
   add_merge_command(app, status);
   add_perf_command(app, status);
+  add_accuracy_command(app, status);
+  add_fit_command(app);
   add_keys_command(app);
   add_exec_command(app, status);
   add_decode_command(app);

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "runner/cli/commands.hpp"
+#include "runner/perf/calibration/commands.hpp"
 #include "runner/perf/perf.hpp"
 
 namespace hcasim::runner {
@@ -31,11 +32,11 @@ void add_hardware_options(CLI::App& command, perf::Options& options) {
     .value("--pcie", options.pcie, "SLOT", "Generation and width, as in 3.0x8")
     .value("--hosts", options.hosts, "N", "Default: 2. With 1, both ends share an adapter")
     .value("--fabric", options.fabric, "FABRIC", "direct (default for 2 hosts), switch, leaf-spine (two tiers) or fat-tree (three)");
-  command.add_option("--set", options.settings, "Change a key of the profile")
-    ->type_name("KEY=VALUE")->allow_extra_args(false)->group("Hardware");
 }
 
 void add_test_options(CLI::App& command, perf::Options& options) {
+  command.add_option("--set", options.settings, "Change a key of the profile")
+    ->type_name("KEY=VALUE")->allow_extra_args(false)->group("Hardware");
   OptionGroup{command, "As in perftest"}
     .value("-s,--size", options.size, "BYTES", "Message size (default: 65536, or 2 for latency)")
     .flag("-a,--all", options.all_sizes, "Sizes from 2 to 2^23")
@@ -83,6 +84,32 @@ void add_perf_command(CLI::App& app, int& status) {
   hcasim perf read_bw --rate 100g --pcie 3.0x8 --report_gbits
   hcasim perf write_bw -n 100 --hosts 128 --pattern permutation --fabric fat-tree)");
   command->callback([options, &status] { status = perf::run_perf(*options); });
+}
+
+void add_accuracy_command(CLI::App& app, int& status) {
+  const auto options = std::make_shared<perf::AccuracyOptions>();
+  CLI::App* command =
+      app.add_subcommand("accuracy", "Compare the model with published measurements");
+  command->add_option("FILE", options->files, "Measurements (default: all that are shipped)");
+  command->add_flag("-v,--verbose", options->verbose, "Print every figure");
+  command->add_option("--plot", options->plot, "Draw model against measurement, as SVG")
+      ->type_name("FILE");
+  command->add_flag("--refit", options->refit,
+                    "Fit the profiles anew, and give each source's error when it is left out");
+  command->footer("Exit status: 1 if an error is above the limit in its source's file.");
+  command->callback([options, &status] { status = perf::report_accuracy(*options); });
+}
+
+void add_fit_command(CLI::App& app) {
+  const auto hardware = std::make_shared<perf::Options>();
+  const auto logs = std::make_shared<std::vector<std::string>>();
+  CLI::App* command = app.add_subcommand("fit", "Print a profile that is fitted to your machines");
+  command->add_option("LOG", *logs, "All that perftest printed, for one or more tests")->required();
+  add_hardware_options(*command, *hardware);
+  command->get_option("--adapter")->required()->description("The profile to extend");
+  command->footer(R"(Example:
+  hcasim fit write_lat.log read_lat.log write_bw.log --adapter connectx-6 --rate edr > ours.yaml)");
+  command->callback([hardware, logs] { perf::fit_host(*logs, *hardware); });
 }
 
 }  // namespace hcasim::runner

@@ -184,6 +184,7 @@ void TestPlan::choose_queues(const Options& options) {
   depth = std::max<uint64_t>(flow.list, std::min<uint64_t>(depth, flow.count));
   flow.depth = depth;
   flow.receive_depth = read("-r", options.rx_depth, type::integer(1, 16'384), 512U);
+  if (!use_srq) flow.receive_depth = std::min<uint64_t>(*flow.receive_depth, flow.count);
 
   const bool moderated = sizes.back() <= kLargestModerated || options.all_sizes || events;
   const uint32_t usual = flow.list > 1 ? flow.list : moderated ? 100 : 1;

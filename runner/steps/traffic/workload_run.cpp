@@ -47,7 +47,8 @@ void Workload::wait() {
 Figures Workload::figures(Time start) const {
   double messages = 0;
   double packets = 0;
-  Volume all;
+  // On UC and UD a send completes when it leaves, so the last receive can come well after it.
+  Volume all{.end = tally_.finished};
   std::unordered_map<const FlowSpec*, Volume> by_flow;
   for (const SendStream& stream : sends_) {
     const auto count = static_cast<double>(stream.flow.count);
