@@ -19,3 +19,6 @@ add_dependencies(hcasim hcasim_preload)
 target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
 # Only options are parsed here, and CLI11 takes long to optimise.
 target_compile_options(hcasim PRIVATE -O0)
+
+install(TARGETS hcasim)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/ DESTINATION share/hcasim)

@@ -4,6 +4,7 @@
 //
 // It does one job at a time. Taking the job reads the CQ's context from RAM, the next cycle decides
 // and writes the context back, and the entry then leaves in beats of 32 bytes, ahead of its event.
+// In a CQ that compresses, completions may first gather in a session.
 module cqe_writer
   import hcasim_pkg::*;
 #(
@@ -67,6 +68,11 @@ module cqe_writer
   input  logic [63:0]  cpl_timestamp_i,
   input  logic [6:0]   cpl_scattered_i,
   input  logic [511:0] cpl_payload_i,
+  input  logic         cpl_backed_up_i,
+
+  input  logic         flush_valid_i,
+  output logic         flush_ready_o,
+  input  logic [23:0]  flush_cq_i,
 
   input  logic         arm_valid_i,
   output logic         arm_ready_o,
@@ -83,6 +89,7 @@ module cqe_writer
   output logic         dma_tlast_o,
   output logic [23:0]  dma_tdest_o,
   output logic [31:0]  dma_tuser_o,
+  output logic [6:0]   dma_entries_o,
 
   output logic         evt_valid_o,
   input  logic         evt_ready_i,
@@ -90,38 +97,22 @@ module cqe_writer
   output logic         evt_overrun_o
 );
 
-  typedef enum logic [2:0] {
+  typedef enum logic [3:0] {
     Idle,
     Configure,
     Respond,
     Arm,
     Complete,
-    Write,
+    Flush,
+    WriteEntry,
+    WriteArray,
+    WriteTitle,
     Notify,
-    Overrun
+    Overrun,
+    Retry  // A session had to end before the completion could be dealt with.
   } state_e;
 
-  typedef enum logic [1:0] {
-    Unarmed,
-    ArmedNext,
-    ArmedSolicited
-  } arming_e;
-
-  typedef struct packed {
-    logic        ignore_overrun;
-    logic        timestamps;
-    logic [2:0]  log_entry_bytes;
-    logic [4:0]  log_entries;
-    arming_e     arming;
-    logic [1:0]  sequence_number;
-    logic        fired;            // An event has answered fired_sequence.
-    logic [1:0]  fired_sequence;
-    logic        any_solicited;
-    logic [31:0] after_solicited;  // The producer index after the last solicited entry.
-    logic [31:0] producer;
-  } context_t;
-
-  localparam features_t Features = '{compression: 1'b0, blueflame: 1'b0, reserved: '0, default: '1};
+  localparam features_t Features = '{blueflame: 1'b0, reserved: '0, default: '1};
 
   state_e state_q, state_d;
 
@@ -132,18 +123,24 @@ module cqe_writer
   // Taking a job //
   //////////////////
 
-  logic take_cfg, take_arm, take_cpl;
+  logic take_cfg, take_arm, take_flush, take_cpl, take;
 
   assign take_cfg      = idle_o && cfg_awvalid_i && cfg_wvalid_i;
   assign cfg_awready_o = take_cfg;
   assign cfg_wready_o  = take_cfg;
   assign arm_ready_o   = idle_o && !take_cfg;
   assign take_arm      = arm_valid_i && arm_ready_o;
-  assign cpl_ready_o   = arm_ready_o && !arm_valid_i;
+  assign flush_ready_o = arm_ready_o && !arm_valid_i;
+  assign take_flush    = flush_valid_i && flush_ready_o;
+  assign cpl_ready_o   = flush_ready_o && !flush_valid_i;
   assign take_cpl      = cpl_valid_i && cpl_ready_o;
+  assign take          = take_cfg || take_arm || take_flush || take_cpl;
 
   logic [23:0] cq, cq_q;
-  assign cq = take_cfg ? cfg_awaddr_i[25:2] : take_arm ? arm_cq_i : cpl_cq_i;
+  assign cq = take_cfg   ? cfg_awaddr_i[25:2] :
+              take_arm   ? arm_cq_i :
+              take_flush ? flush_cq_i :
+              take_cpl   ? cpl_cq_i : cq_q;
 
   // verilator lint_off UNUSEDSIGNAL
   cq_config_t   config_q;  // Has reserved bits.
@@ -152,11 +149,12 @@ module cqe_writer
   logic [23:0]  consumer_q;
   logic [1:0]   arm_sequence_q;
   logic         arm_solicited_q;
+  logic         backed_up_q;
   completion_t  cpl_q;
   logic [511:0] payload_q;
 
   always_ff @(posedge clk_i) begin
-    if (idle_o) cq_q <= cq;
+    cq_q <= cq;
     if (take_cfg) begin
       config_q     <= cfg_wdata_i;
       config_bad_q <= cfg_awaddr_i >= 4 << LogCqs || cfg_wstrb_i != '1;
@@ -167,9 +165,10 @@ module cqe_writer
       arm_solicited_q <= arm_solicited_i;
     end
     if (take_cpl) begin
-      consumer_q <= cpl_consumer_i;
-      payload_q  <= cpl_payload_i;
-      cpl_q      <= '{
+      consumer_q  <= cpl_consumer_i;
+      backed_up_q <= cpl_backed_up_i;
+      payload_q   <= cpl_payload_i;
+      cpl_q       <= '{
         kind:                completion_kind_e'(cpl_kind_i),
         qpn:                 cpl_qpn_i,
         user_index:          cpl_user_index_i,
@@ -213,92 +212,63 @@ module cqe_writer
     end
   end
 
-  //////////////////////
-  // The CQ's context //
-  //////////////////////
+  //////////////
+  // Deciding //
+  //////////////
 
-  context_t contexts[2**LogCqs];
-  context_t ctx_q, ctx_d;  // As the job found it, and as it leaves it.
-  logic     store, full, fire, fire_q;
+  // verilator lint_off UNUSEDSIGNAL
+  cq_shape_t   shape;  // Only the bookkeeper looks at ignore_overrun.
+  // verilator lint_on UNUSEDSIGNAL
+  logic [31:0] producer;
+  logic [6:0]  held;
+  logic failed, full, fits, joins, ends_session, write_entry, session_solicited, fire;
 
-  always_ff @(posedge clk_i) begin
-    if (take_cfg || take_arm || take_cpl) ctx_q <= contexts[cq[LogCqs-1:0]];
-    if (store) begin
-      contexts[cq_q[LogCqs-1:0]] <= ctx_d;
-      fire_q                     <= fire;
-    end
-  end
+  assign failed       = cpl_q.syndrome != '0;
+  assign joins        = shape.compression != NoCompression && (backed_up_q || held != '0) &&
+                        fits && !full && !failed && cpl_q.scattered == '0 &&
+                        !(cpl_q.kind inside {CplRequest, CplResize});
+  assign ends_session = held != '0 && (state_q == Flush || (state_q == Complete && !joins));
+  assign write_entry  = state_q == Complete && held == '0 && !joins && !full;
 
-  logic [23:0] unpolled;
-  logic        solicited, solicited_unpolled;
-
-  assign unpolled           = ctx_q.producer[23:0] - consumer_q;
-  assign full               = !ctx_q.ignore_overrun && unpolled >> ctx_q.log_entries != '0;
-  assign solicited          = cpl_q.solicited || cpl_q.syndrome != '0;
-  assign solicited_unpolled = ctx_q.any_solicited &&
-                              ctx_q.producer - ctx_q.after_solicited < 32'(unpolled);
-
-  always_comb begin
-    ctx_d = ctx_q;
-    store = 1'b0;
-    fire  = 1'b0;
-
-    case (state_q)
-      Configure: begin
-        store = !config_bad_q;
-        // The producer index and the arming outlast a resize.
-        if (config_q.command != CqResize) ctx_d = '0;
-        ctx_d.ignore_overrun  = config_q.ignore_overrun;
-        ctx_d.timestamps      = config_q.timestamps;
-        ctx_d.log_entry_bytes = config_q.log_entry_bytes;
-        ctx_d.log_entries     = config_q.log_entries;
-      end
-
-      // Ignored while software has yet to take the event that answered this sequence number.
-      Arm: if (!ctx_q.fired || ctx_q.fired_sequence != arm_sequence_q) begin
-        store                 = 1'b1;
-        ctx_d.sequence_number = arm_sequence_q;
-        ctx_d.arming = arm_solicited_q && ctx_q.arming != ArmedNext ? ArmedSolicited : ArmedNext;
-        // What software had not polled counts, or an event could slip in before the doorbell.
-        fire = ctx_d.arming == ArmedNext ? unpolled != '0 : solicited_unpolled;
-      end
-
-      Complete: if (!full) begin
-        store          = 1'b1;
-        ctx_d.producer = ctx_q.producer + 32'd1;
-        if (cpl_q.kind != CplResize) begin
-          fire = ctx_q.arming == ArmedNext || (ctx_q.arming == ArmedSolicited && solicited);
-          if (solicited) begin
-            ctx_d.any_solicited   = 1'b1;
-            ctx_d.after_solicited = ctx_d.producer;
-          end
-        end
-      end
-
-      default: ;
-    endcase
-
-    if (fire) begin
-      ctx_d.arming         = Unarmed;
-      ctx_d.fired          = 1'b1;
-      ctx_d.fired_sequence = ctx_d.sequence_number;
-    end
-  end
+  cq_bookkeeper #(.LogCqs(LogCqs)) u_bookkeeper (
+    .clk_i,
+    .read_i         (take || state_q == Retry),
+    .read_cq_i      (cq[LogCqs-1:0]),
+    .consumer_i     (consumer_q),
+    .held_i         (held),
+    .shape_o        (shape),
+    .producer_o     (producer),
+    .full_o         (full),
+    .configure_i    (state_q == Configure && !config_bad_q),
+    .resize_i       (config_q.command == CqResize),
+    .shape_i        (config_q.shape),
+    .arm_i          (state_q == Arm),
+    .arm_sequence_i (arm_sequence_q),
+    .arm_solicited_i(arm_solicited_q),
+    .produce_i      (write_entry || ends_session),
+    .entries_i      (ends_session ? held : 7'd1),
+    .silent_i       (write_entry && cpl_q.kind == CplResize),
+    .solicited_i    (ends_session ? session_solicited : cpl_q.solicited || failed),
+    .fire_o         (fire)
+  );
 
   ///////////////
   // The entry //
   ///////////////
 
   logic owner;
-  assign owner = ctx_q.producer[ctx_q.log_entries];
+  assign owner = producer[shape.log_entries];
 
   logic [255:0]      mlx4_cqe;
   logic [3:0][255:0] mlx5_entry;
+  logic [1:0][255:0] title, minis;
+  logic [2:0]        array_q;
+  logic              entry_sent;
 
   mlx4_cqe_encoder u_mlx4 (
     .cpl_i       (cpl_q),
     .owner_i     (owner),
-    .timestamps_i(ctx_q.timestamps),
+    .timestamps_i(shape.timestamps),
     .cqe_o       (mlx4_cqe)
   );
 
@@ -306,24 +276,52 @@ module cqe_writer
     .cpl_i     (cpl_q),
     .payload_i (payload_q),
     .owner_i   (owner),
-    .position_i(ctx_q.producer[7:0]),
+    .position_i(producer[7:0]),
     .entry_o   (mlx5_entry)
+  );
+
+  mlx5_compressor u_compressor (
+    .clk_i,
+    .rst_ni,
+    .cqe_i      (mlx5_entry[3:2]),
+    .qpn_i      (cpl_q.qpn),
+    .format_i   (shape.compression),
+    .fits_o     (fits),
+    .add_i      (state_q == Complete && joins),
+    .count_o    (held),
+    .solicited_o(session_solicited),
+    .title_o    (title),
+    .array_i    (array_q),
+    .array_o    (minis),
+    .clear_i    (state_q == WriteTitle && entry_sent)
   );
 
   // Beats go in the order of their addresses, so the owner bit, in the last byte, arrives last.
   logic [1:0]  beat_q, last_beat, quarter;
+  logic [5:0]  skip;
   logic [31:0] position;
 
-  assign last_beat = 2'((1 << (ctx_q.log_entry_bytes - 3'd5)) - 1);
+  assign last_beat = 2'((1 << (shape.log_entry_bytes - 3'd5)) - 1);
   assign quarter   = beat_q | ~last_beat;  // An entry under 128 bytes is the end of a whole one.
-  assign position  = ctx_q.producer & ~('1 << ctx_q.log_entries);
+  // An array lies in the entry of its first completion, unless that is the title's.
+  assign skip      = state_q == WriteArray ? {array_q, 2'b0, array_q == '0} : '0;
+  assign position  = (producer + 32'(skip)) & ~('1 << shape.log_entries);
 
-  assign dma_tvalid_o = state_q == Write;
-  assign dma_tdata_o  = family_i == Mlx5 ? mlx5_entry[quarter] : quarter == '1 ? mlx4_cqe : '0;
-  assign dma_tkeep_o  = '1;
-  assign dma_tlast_o  = beat_q == last_beat;
-  assign dma_tdest_o  = cq_q;
-  assign dma_tuser_o  = position << ctx_q.log_entry_bytes | 32'({beat_q, 5'b0});
+  always_comb begin
+    case (state_q)
+      WriteArray: dma_tdata_o = quarter[1] ? minis[quarter[0]] : '0;
+      WriteTitle: dma_tdata_o = quarter[1] ? title[quarter[0]] : '0;
+      default: dma_tdata_o = family_i == Mlx5 ? mlx5_entry[quarter] : quarter == '1 ? mlx4_cqe : '0;
+    endcase
+  end
+
+  assign dma_tvalid_o  = state_q inside {WriteEntry, WriteArray, WriteTitle};
+  assign dma_tkeep_o   = '1;
+  assign dma_tlast_o   = beat_q == last_beat;
+  assign dma_tdest_o   = cq_q;
+  assign dma_tuser_o   = (position << shape.log_entry_bytes) | 32'({beat_q, 5'b0});
+  assign dma_entries_o = state_q == WriteTitle ? held : 7'(state_q == WriteEntry);
+  assign entry_sent    = dma_tvalid_o && dma_tready_i && dma_tlast_o;
 
   /////////////
   // Control //
@@ -335,16 +333,34 @@ module cqe_writer
   assign evt_cq_o      = cq_q;
   assign evt_overrun_o = state_q == Overrun;
 
+  logic   fire_q, retry_q;
+  state_e session_start, done;
+
+  // The title goes last, because its owner bit hands over the whole session.
+  assign session_start = held == 7'd1 ? WriteTitle : WriteArray;
+  assign done          = retry_q ? Retry : Idle;
+
   always_comb begin
     state_d = state_q;
     unique case (state_q)
-      Idle:            state_d = take_cfg ? Configure : take_arm ? Arm : take_cpl ? Complete : Idle;
-      Configure:       state_d = Respond;
-      Respond:         if (cfg_bready_i) state_d = Idle;
-      Arm:             state_d = fire ? Notify : Idle;
-      Complete:        state_d = full ? Overrun : Write;
-      Write:           if (dma_tready_i && dma_tlast_o) state_d = fire_q ? Notify : Idle;
-      Notify, Overrun: if (evt_ready_i) state_d = Idle;
+      Idle: begin
+        if (take_cfg) state_d = Configure;
+        if (take_arm) state_d = Arm;
+        if (take_flush) state_d = Flush;
+        if (take_cpl) state_d = Complete;
+      end
+      Configure:  state_d = Respond;
+      Respond:    if (cfg_bready_i) state_d = Idle;
+      Arm:        state_d = fire ? Notify : Idle;
+      Complete:   state_d = ends_session ? session_start :
+                            joins        ? Idle :
+                            full         ? Overrun : WriteEntry;
+      Flush:      state_d = ends_session ? session_start : Idle;
+      WriteArray: if (entry_sent && 7'({array_q, 3'b111}) >= held - 7'd1) state_d = WriteTitle;
+      WriteEntry, WriteTitle: if (entry_sent) state_d = fire_q ? Notify : done;
+      Notify, Overrun:        if (evt_ready_i) state_d = done;
+      Retry:      state_d = Complete;
+      default:    state_d = Idle;
     endcase
   end
 
@@ -358,12 +374,23 @@ module cqe_writer
     end
   end
 
-  `HCASIM_ASSERT(OneJobAtATime, $onehot0({take_cfg, take_arm, take_cpl}), "two jobs were taken")
-  `HCASIM_ASSERT(CqInTable, take_arm || take_cpl |-> cq >> LogCqs == '0, "no such CQ")
+  always_ff @(posedge clk_i) begin
+    if (state_q inside {Arm, Complete, Flush}) begin
+      fire_q  <= fire;
+      retry_q <= state_q == Complete && ends_session;
+      array_q <= '0;
+    end else if (entry_sent) begin
+      array_q <= array_q + 3'd1;
+    end
+  end
+
+  `HCASIM_ASSERT(OneJobAtATime, $onehot0({take_cfg, take_arm, take_flush, take_cpl}),
+                 "two jobs were taken")
+  `HCASIM_ASSERT(CqInTable, take && !take_cfg |-> cq >> LogCqs == '0, "no such CQ")
   `HCASIM_ASSERT(EntryHoldsCqe,
-                 dma_tvalid_o |-> ctx_q.log_entry_bytes >= (family_i == Mlx5 ? 3'd6 : 3'd5),
+                 dma_tvalid_o |-> shape.log_entry_bytes >= (family_i == Mlx5 ? 3'd6 : 3'd5),
                  "the entry is smaller than a CQE")
-  `HCASIM_ASSERT(PayloadFits, dma_tvalid_o && cpl_q.scattered > 7'd32 |-> last_beat == '1,
+  `HCASIM_ASSERT(PayloadFits, state_q == WriteEntry && cpl_q.scattered > 7'd32 |-> last_beat == '1,
                  "more than 32 bytes of payload need a 128-byte entry")
   `HCASIM_ASSERT(BeatsStartAtZero, !dma_tvalid_o |-> beat_q == '0, "an entry was cut short")
 

@@ -1,6 +1,6 @@
 `include "hcasim_assert.svh"
 
-// The doorbell slot: writes to the BAR in; send doorbells, BlueFlame WQEs, CQ arms and EQ updates out.
+// The doorbell slot: BAR writes in; send doorbells, BlueFlame WQEs, CQ arms and EQ updates out.
 //
 // The first 8 bytes of a write and its address say what it is. Only its length tells a BlueFlame
 // copy from a doorbell, so the bytes go through at once and the kind is final with the last beat.
@@ -143,7 +143,7 @@ module doorbell
 
   always_comb begin
     doorbell_d = beat_q == '0 ? decoded : doorbell_q;
-    // A copy is made of whole write-combining buffers of 64 bytes. Anything else is just a doorbell.
+    // A copy is made of whole write-combining buffers of 64 bytes. Less is just a doorbell.
     if (doorbell_d.has_wqe && is_8_bytes && beat_q[2:0] == '1) doorbell_d.kind = DbBlueFlame;
   end
 

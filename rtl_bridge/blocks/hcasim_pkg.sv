@@ -31,15 +31,27 @@ package hcasim_pkg;
     CqResize
   } cq_command_e;
 
+  // Whether CQEs that back up are compressed, and what a mini CQE has beside its byte count.
+  typedef enum logic [1:0] {
+    NoCompression,
+    MiniHash,
+    MiniChecksum,
+    MiniChecksumAndIndex
+  } compression_e;
+
+  typedef struct packed {
+    compression_e compression;
+    logic         ignore_overrun;
+    logic         timestamps;
+    logic [2:0]   log_entry_bytes;
+    logic [4:0]   log_entries;
+  } cq_shape_t;
+
   // The register that firmware writes for each CQ.
   typedef struct packed {
     cq_command_e command;
-    logic [18:0] reserved;
-    logic        compression;
-    logic        ignore_overrun;
-    logic        timestamps;
-    logic [2:0]  log_entry_bytes;
-    logic [4:0]  log_entries;
+    logic [17:0] reserved;
+    cq_shape_t   shape;
   } cq_config_t;
 
   typedef enum logic [2:0] {
@@ -129,7 +141,7 @@ package hcasim_pkg;
     DbEqUpdate
   } doorbell_kind_e;
 
-  // A big-endian structure has its first byte on top; AXI has it in lane 0. These convert either way.
+  // A big-endian structure has its first byte on top; AXI has it in lane 0. These go both ways.
   function automatic logic [31:0] swap32(logic [31:0] word);
     return {word[7:0], word[15:8], word[23:16], word[31:24]};
   endfunction

@@ -129,7 +129,8 @@ module mlx5_cqe_encoder
       status.opcode    = requester ? OpRequesterError : OpResponderError;
       status.timestamp = {32'h0, cpl_i.hardware_error, cpl_i.hardware_error_type, 4'h0,
                           cpl_i.vendor_error, cpl_i.syndrome};
-      status.solicited = requester || cpl_i.solicited;
+      // Real adapters also set it where a responder could not read memory.
+      status.solicited = requester || cpl_i.vendor_error[7:4] == 4'h5 || cpl_i.solicited;
     end else begin
       status.byte_count = cpl_i.byte_count;
       status.timestamp  = cpl_i.timestamp;

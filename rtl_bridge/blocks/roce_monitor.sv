@@ -20,7 +20,7 @@ module roce_monitor
 
   function automatic logic [31:0] crc32(logic [31:0] crc, logic [7:0] octet);
     crc ^= 32'(octet);
-    for (int i = 0; i < 8; i++) crc = crc >> 1 ^ {32{crc[0]}} & 32'hedb8_8320;
+    for (int i = 0; i < 8; i++) crc = (crc >> 1) ^ (crc[0] ? 32'hedb8_8320 : '0);
     return crc;
   endfunction
 
@@ -58,7 +58,8 @@ module roce_monitor
   // The bits that routers may change count as ones. `at` counts from the network header.
   function automatic logic [7:0] variant_bits(logic [15:0] at);
     if (at == bth + 16'd4) return '1;
-    if (headers.ethertype != EtherRoceV1 && at >> 1 == (bth >> 1) - 16'd1) return '1;  // UDP checksum
+    // The UDP checksum.
+    if (headers.ethertype != EtherRoceV1 && (at | 16'd1) == bth - 16'd1) return '1;
     if (headers.ethertype == EtherIpv4) return {8{at inside {1, 8, 10, 11}}};
     return at == '0 ? 8'h0f : {8{at inside {1, 2, 3, 7}}};
   endfunction

@@ -57,10 +57,11 @@ inline bool Harness::guarded(bool (Harness::*step)()) {
   } catch (const Misbehaviour& misbehaviour) {
     problem = {false, misbehaviour.what()};
   }
-  halt();
   problem.message = fmt::format(
       "{} on {}, at {:.3f} ns, cycle {}: {}", name_of(placement_.design.choice.slot),
       placement_.host, static_cast<double>(edge_ * period_) / kNanosecond, edge_, problem.message);
+  draw_last_edge();
+  halt();
   placement_.report(problem);
   return false;
 }
@@ -108,6 +109,17 @@ inline void Harness::rise() {
   ports_->eval(edge_ * period_);
   ++edge_;
   ++cycles_;
+}
+
+/// So that the waves reach the time in the report.
+void Harness::draw_last_edge() {
+  if (ports_->clock != 0) return;
+  try {
+    rise();
+    fall();
+  } catch (const Misbehaviour&) {
+    return;  // The first problem is the one to report.
+  }
 }
 
 void Harness::check_quiet(std::string_view when) const {

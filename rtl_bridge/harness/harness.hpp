@@ -73,6 +73,7 @@ class Harness {
   bool cycle();
   void fall();
   void rise();
+  void draw_last_edge();
   void check_quiet(std::string_view when) const;
   [[noreturn]] void fail_stalled() const;
 

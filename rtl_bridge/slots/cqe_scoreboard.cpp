@@ -17,7 +17,7 @@ std::string_view event_name(bool overrun) { return overrun ? "an overrun" : "a c
 }  // namespace
 
 CqeScoreboard::CqeScoreboard(const Family& family, LinkType link)
-    : layout_(family.cqe), link_(link), model_(make_cqe_writer(family, *this)) {}
+    : layout_(family.cqe), link_(link), model_(make_cqe_writer(family, *this, this)) {}
 
 void CqeScoreboard::open(Cqn cqn, const CqContext& context) {
   expected_.add(cqn).cqn = cqn;
@@ -29,12 +29,14 @@ void CqeScoreboard::close(Cqn cqn) {
   expected_.remove(cqn);
 }
 
-void CqeScoreboard::complete(Cqn cqn, uint32_t consumer, const Completion& completion) {
+void CqeScoreboard::complete(Cqn cqn, uint32_t consumer, bool backed_up,
+                             const Completion& completion) {
+  backed_up_ = backed_up;
   consumer_ = consumer;
   model_->accept(cqn, completion);
 }
 
-void CqeScoreboard::check_entry(Cqn cqn, const CqContext& context, uint32_t index,
+void CqeScoreboard::check_entry(Cqn cqn, const CqContext& context, uint32_t index, uint32_t count,
                                 ConstBytes entry) {
   Expected& expected = *expected_.find(cqn);
   if (expected.entries.empty()) {
@@ -42,11 +44,13 @@ void CqeScoreboard::check_entry(Cqn cqn, const CqContext& context, uint32_t inde
   }
   const Entry& next = expected.entries.front();
   if (next.index != index) differ(cqn, both_values("producer index", next.index, index));
+  if (next.count != count) differ(cqn, both_values("dma_entries_o", next.count, count));
   const ConstBytes model = ConstBytes(next.bytes).first(entry.size());
   if (!std::ranges::equal(model, entry)) {
-    differ(cqn,
-           fmt::format("entry {} differs in {}{}", index,
-                       differences(model, entry, context.timestamps), both_dumps(model, entry)));
+    differ(cqn, fmt::format("entry {} differs in {}{}", index,
+                            count == 0 ? first_difference(model, entry)
+                                       : differences(model, entry, context.timestamps),
+                            both_dumps(model, entry)));
   }
   expected.entries.pop();
   ++expected.entries_seen;
@@ -80,9 +84,10 @@ void CqeScoreboard::check_done() const {
   }
 }
 
-void CqeScoreboard::write(Cqn cqn, uint32_t index, ConstBytes entry) {
+void CqeScoreboard::write_title(Cqn cqn, uint32_t index, uint32_t count, ConstBytes entry) {
   Entry& next = expected_.find(cqn)->entries.extend();
   next.index = index;
+  next.count = count;
   std::ranges::copy(entry, next.bytes.begin());
   ++outstanding_;
 }

@@ -5,10 +5,32 @@
 
 namespace hcasim::rtl {
 
+/// Only a block that compresses CQEs needs these.
+struct CompressionPorts {
+  CompressionPorts(Ports& ports, Sink& dma)
+      : cpl_backed_up(ports.input("cpl_backed_up_i")),
+        flush(ports, "flush_"),
+        flush_cq(ports.input("flush_cq_i", 24)),
+        dma_entries(dma.carries("dma_entries_o", 7)) {}
+
+  Pin cpl_backed_up;
+  Source flush;
+  Pin flush_cq;
+  Pin dma_entries;
+};
+
 struct CqeWriterPorts : FamilyPorts {
   static constexpr uint32_t kDmaLanes = 32;
 
-  using FamilyPorts::FamilyPorts;
+  CqeWriterPorts(const Design& design, const Stimulus& stimulus) : FamilyPorts(design, stimulus) {
+    if (width_of("flush_valid_i") != 0) compression.emplace(*this, dma);
+  }
+
+  /// Whether the block has yet to take a job.
+  bool busy() const {
+    return cpl.pending() || arm.pending() || cfg.busy() ||
+           (compression && compression->flush.pending());
+  }
 
   /// `cq` is the CQ's place in the block's table.
   void offer(uint32_t cq, uint32_t consumer, const Completion& completion);
@@ -69,6 +91,8 @@ struct CqeWriterPorts : FamilyPorts {
   Sink evt{*this, "evt_"};
   Pin evt_cq = evt.carries("evt_cq_o", 24);
   Pin evt_overrun = evt.carries("evt_overrun_o");
+
+  std::optional<CompressionPorts> compression;
 };
 
 }  // namespace hcasim::rtl

@@ -11,17 +11,20 @@ constexpr uint32_t kLanes = CqeWriterPorts::kDmaLanes;
 
 /// A cq_config_t of hcasim_pkg.sv.
 uint32_t config_register(uint32_t command, const CqContext& context) {
-  return command << 30 | uint32_t{context.ignore_overrun} << 9 | uint32_t{context.timestamps} << 8 |
+  return command << 30 | uint32_t{raw(context.compression)} << 10 |
+         uint32_t{context.ignore_overrun} << 9 | uint32_t{context.timestamps} << 8 |
          std::countr_zero(context.cqe_size) << 5 | context.log_size;
 }
 
 }  // namespace
 
 CqeWriterSlot::CqeWriterSlot(const Placement& placement, Scheduler& scheduler,
-                             const AdapterProfile& profile, LinkType link, CqeOutputs& outputs)
+                             const AdapterProfile& profile, LinkType link, CqeOutputs& outputs,
+                             CompressionOutputs* compression)
     : Harness(placement, scheduler, profile.core_clock_mhz),
       ports_(placement.design, placement.stimulus),
-      outputs_(outputs) {
+      outputs_(outputs),
+      compression_(compression) {
   if (lockstep()) scoreboard_.emplace(*profile.family, link);
   ports_.strap(*profile.family);
   power_on(ports_);
@@ -49,6 +52,12 @@ bool CqeWriterSlot::accept(Cqn cqn, const Completion& completion) {
   return true;
 }
 
+void CqeWriterSlot::drain() {
+  run_until_idle();
+  if (gathering_ != nullptr) caught_up(gathering_->number);
+  run_until_idle();
+}
+
 void CqeWriterSlot::queue(Waiting waiting) {
   if (halted()) return;
   waiting_.push(waiting);
@@ -56,37 +65,60 @@ void CqeWriterSlot::queue(Waiting waiting) {
 }
 
 bool CqeWriterSlot::drive() {
-  if (!ports_.cpl.pending() && !ports_.arm.pending() && !ports_.cfg.busy()) {
+  if (!ports_.busy()) {
     if (waiting_.empty()) return false;
-    start(waiting_.take());
+    start_next();
   }
   ports_.cfg.drive();
   return true;
 }
 
-void CqeWriterSlot::start(const Waiting& waiting) {
-  const Cqn cqn = waiting.cqn;
-  if (waiting.job == Job::complete) {
-    const uint32_t consumer = outputs_.consumer_index(cqn);
-    ports_.offer(cqs_.find(cqn)->place, consumer, *completion_);
-    if (scoreboard_) scoreboard_->complete(cqn, consumer, *completion_);
-    completion_.reset();
-    if (std::exchange(owes_ready_, false)) outputs_.ready();
-  } else if (waiting.job == Job::arm) {
-    const auto& doorbell = std::get<Doorbell>(waiting.details);
-    ports_.offer(cqs_.find(cqn)->place, doorbell);
-    if (scoreboard_) scoreboard_->arm(doorbell);
-  } else {
-    configure(waiting.job, cqn, std::get<CqContext>(waiting.details));
+void CqeWriterSlot::start_next() {
+  Cq* const cq = cqs_.find(waiting_.front().cqn);
+  if (waiting_.front().job == Job::complete && gathering_ != nullptr && gathering_ != cq) {
+    return flush();
   }
+  const auto [job, cqn, details] = waiting_.take();
+  if (job == Job::complete) {
+    complete(*cq);
+  } else if (job == Job::flush) {
+    if (gathering_ != nullptr && gathering_ == cq) flush();
+  } else if (job == Job::arm) {
+    ports_.offer(cq->place, std::get<Doorbell>(details));
+    if (scoreboard_) scoreboard_->arm(std::get<Doorbell>(details));
+  } else {
+    configure(job, cqn, std::get<CqContext>(details));
+  }
+}
+
+void CqeWriterSlot::complete(Cq& cq) {
+  const uint32_t consumer = outputs_.consumer_index(cq.number);
+  const bool backed_up = cq.context.compression != CqeCompression::none &&
+                         (compression_->backed_up(cq.number) || cq.offered != cq.next_index);
+  if (backed_up) gathering_ = &cq;
+  ++cq.offered;
+  if (ports_.compression) ports_.compression->cpl_backed_up.set(backed_up);
+  ports_.offer(cq.place, consumer, *completion_);
+  if (scoreboard_) scoreboard_->complete(cq.number, consumer, backed_up, *completion_);
+  completion_.reset();
+  if (std::exchange(owes_ready_, false)) outputs_.ready();
+}
+
+void CqeWriterSlot::flush() {
+  const Cq& cq = *std::exchange(gathering_, nullptr);
+  ports_.compression->flush_cq.set(cq.place);
+  ports_.compression->flush.offer();
+  if (scoreboard_) scoreboard_->flush(cq.number);
 }
 
 /// Firmware drains the block before each command, so nothing is under way for this CQ.
 void CqeWriterSlot::configure(Job job, Cqn cqn, const CqContext& context) {
   ports_.require_family();
   if (context.timestamps) ports_.require(Feature::timestamps);
-  // The pins have no way to ask for it, whatever features_o says.
-  if (context.compression != CqeCompression::none) ports_.refuse(Feature::compression);
+  if (context.compression != CqeCompression::none) {
+    ports_.require(Feature::compression);
+    if (!ports_.compression) throw Refusal("the feature 'compression' needs the flush channel");
+  }
   if (job == Job::open) {
     if (vacant_places_.empty()) {
       vacant_places_.push_back(places_.size());
@@ -162,12 +194,16 @@ void CqeWriterSlot::take_beat() {
 
   if (ports_.dma.last.bit() != 0) return finish_entry();
   // Both families keep the owner bit in the entry's last byte.
-  if (start + kLanes == entry_size && keep >> (kLanes - 1) != 0) {
+  if (start + kLanes == entry_size && keep >> (kLanes - 1) != 0 && entries_handed_over() != 0) {
     throw Misbehaviour(
         fmt::format("CQ {:#x}: the owner byte is written before the rest of the entry "
                     "at position {}, so software can poll half a CQE",
                     raw(cq.number), position));
   }
+}
+
+uint32_t CqeWriterSlot::entries_handed_over() const {
+  return ports_.compression ? ports_.compression->dma_entries.get() : 1;
 }
 
 void CqeWriterSlot::finish_entry() {
@@ -183,9 +219,21 @@ void CqeWriterSlot::finish_entry() {
   // The block gives a place in the ring. The index is the next one that lies there.
   const uint32_t mask = (1U << cq.context.log_size) - 1;
   const uint32_t index = cq.next_index + ((entry_.position - cq.next_index) & mask);
-  cq.next_index = index + 1;
-  if (scoreboard_) scoreboard_->check_entry(cq.number, cq.context, index, bytes);
-  outputs_.write(cq.number, index, bytes);
+  const uint32_t count = entries_handed_over();
+  if (scoreboard_) scoreboard_->check_entry(cq.number, cq.context, index, count, bytes);
+  if (count == 1) {
+    outputs_.write(cq.number, index, bytes);
+  } else if (cq.context.compression == CqeCompression::none) {
+    throw Misbehaviour(
+        fmt::format("CQ {:#x} does not compress, but dma_entries_o is {}", raw(cq.number), count));
+  } else if (count == 0) {
+    return compression_->write_array(cq.number, index, bytes);
+  } else {
+    compression_->write_title(cq.number, index, count, bytes);
+  }
+  cq.next_index = index + count;
+  // What gathers behind this entry is flushed when it has landed.
+  if (gathering_ == &cq) compression_->backed_up(cq.number);
 }
 
 void CqeWriterSlot::take_event() {

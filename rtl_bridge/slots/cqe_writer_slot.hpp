@@ -14,18 +14,20 @@ namespace hcasim::rtl {
 /// which the adapter gave them.
 class CqeWriterSlot final : public Harness, public CqeWriter {
  public:
+  /// `compression` may be null if no CQ compresses.
   CqeWriterSlot(const Placement& placement, Scheduler& scheduler, const AdapterProfile& profile,
-                LinkType link, CqeOutputs& outputs);
+                LinkType link, CqeOutputs& outputs, CompressionOutputs* compression);
 
   void open(Cqn cqn, const CqContext& context) override;
   void close(Cqn cqn) override;
   void resize(Cqn cqn, const CqContext& context) override;
   bool accept(Cqn cqn, const Completion& completion) override;
   void arm(const Doorbell& doorbell) override;
-  void drain() override { run_until_idle(); }
+  void drain() override;
+  void caught_up(Cqn cqn) override { queue({Job::flush, cqn}); }
 
  private:
-  enum class Job : uint8_t { close, open, resize, arm, complete };
+  enum class Job : uint8_t { close, open, resize, arm, complete, flush };
 
   struct Waiting {
     Job job = Job::complete;
@@ -39,6 +41,8 @@ class CqeWriterSlot final : public Harness, public CqeWriter {
     uint32_t place = 0;
     CqContext context;
     uint32_t next_index = 0;
+    /// Ahead of `next_index` by the completions that are inside the block.
+    uint32_t offered = 0;
   };
 
   /// The ring entry whose beats are coming out.
@@ -55,15 +59,19 @@ class CqeWriterSlot final : public Harness, public CqeWriter {
   void check_done() override;
 
   void queue(Waiting waiting);
-  void start(const Waiting& waiting);
+  void start_next();
+  void complete(Cq& cq);
+  void flush();
   void configure(Job job, Cqn cqn, const CqContext& context);
   Cq& cq_at(const Pin& pin, std::string_view name);
   void take_beat();
+  uint32_t entries_handed_over() const;
   void finish_entry();
   void take_event();
 
   CqeWriterPorts ports_;
   CqeOutputs& outputs_;
+  CompressionOutputs* compression_;
   std::optional<CqeScoreboard> scoreboard_;
   ObjectTable<Cqn, Cq> cqs_;
   std::vector<Cq*> places_;
@@ -72,6 +80,8 @@ class CqeWriterSlot final : public Harness, public CqeWriter {
   /// Of the one `complete` among the waiting jobs.
   std::optional<Completion> completion_;
   bool owes_ready_ = false;
+  /// The one CQ whose completions the block may be holding back to compress them.
+  Cq* gathering_ = nullptr;
   Entry entry_;
 };
 

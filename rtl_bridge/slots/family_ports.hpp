@@ -29,9 +29,10 @@ class FamilyPorts : public Ports {
     if ((features_.get() >> raw(feature) & 1) == 0) refuse(feature);
   }
   void require_family() const { require(static_cast<Feature>(family_.get())); }
-  [[noreturn]] static void refuse(Feature feature);
 
  private:
+  [[noreturn]] static void refuse(Feature feature);
+
   Pin family_ = input("family_i");
   Pin features_ = output("features_o", 16);
 };

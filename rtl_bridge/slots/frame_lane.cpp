@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "model/ethernet/frame_headers.hpp"
+#include "model/ethernet/outgoing_frame.hpp"
 #include "model/wire/frame.hpp"
 #include "rtl_bridge/slots/mismatch.hpp"
 
@@ -13,6 +15,21 @@ namespace {
 constexpr size_t kLongestFrame = 16384;
 constexpr std::string_view kHint =
     "; a block that is meant to change the traffic needs lockstep=off";
+
+bool has_wrong_icrc(ConstBytes frame) {
+  const PacketPtr packet = decode_frame(LinkType::ethernet, frame);
+  return packet && packet->corrupt;
+}
+
+/// A frame that is not RoCE travels as if a raw Ethernet QP had sent it. Null if it cannot.
+PacketPtr raw_packet(ConstBytes frame) {
+  if (frame.size() > kMaxMtu) return nullptr;
+  PacketPtr packet = make_packet({}, frame.size());
+  packet->transport.service = Service::raw;
+  std::ranges::copy(frame, packet->payload.begin());
+  if (ethernet::finish_frame(Qpn{}, {}, {}, *packet)) return nullptr;
+  return packet;
+}
 
 }  // namespace
 
@@ -30,10 +47,10 @@ bool FrameLane::drive(Time now) {
     if (waiting_.empty()) return false;
     if (waiting_.front().due > now) return true;
     const PacketPtr packet = waiting_.take().packet;
-    encode_frame(*packet, going_in_);
-    if (lockstep_) expected_.push_back({going_in_, packet->corrupt});
-    ports_.in.send(going_in_);
     if (refused_ != nullptr) std::exchange(refused_, nullptr)->resume();
+    encode_frame(*packet, going_in_);
+    if (lockstep_) expected_.push_back({going_in_, has_wrong_icrc(going_in_)});
+    ports_.in.send(going_in_);
   }
   ports_.in.drive();
   return true;
@@ -45,12 +62,13 @@ PacketPtr FrameLane::collect() {
   const bool damaged = ports_.damaged.bit() != 0;
   if (lockstep_) compare(damaged);
   PacketPtr packet = decode_frame(LinkType::ethernet, coming_out_);
+  if (!packet) packet = raw_packet(coming_out_);
   if (packet) {
     packet->corrupt |= damaged;
   } else if (!damaged) {
-    throw Misbehaviour(fmt::format(
-        "frame {} on {}data_o, of {} bytes, is malformed; raise {}user_o to have a frame dropped",
-        frames_out_, ports_.out.prefix(), coming_out_.size(), ports_.out.prefix()));
+    throw Misbehaviour(fmt::format("frame {} on {}data_o has {} bytes; the model takes {} to {}",
+                                   frames_out_, ports_.out.prefix(), coming_out_.size(),
+                                   ethernet::kHeaderSize, kMaxMtu));
   }
   coming_out_.clear();
   return packet;

@@ -32,8 +32,8 @@ PortSlot::PortSlot(const Placement& placement, Scheduler& scheduler, const Adapt
       ports_(placement.design, placement.stimulus),
       tx_(ports_.tx, kTransmitBuffer, lockstep()),
       rx_(ports_.rx, kReceiveBuffer, lockstep()),
-      adapter_side_(*this, {adapter, tx_, rx_, ports_.rx.out, nullptr}),
-      fabric_side_(*this, {fabric, rx_, tx_, ports_.tx.out, &profile.link}) {
+      adapter_side_(*this, {adapter, fabric, tx_, rx_, ports_.rx.out, nullptr}),
+      fabric_side_(*this, {fabric, adapter, rx_, tx_, ports_.tx.out, &profile.link}) {
   power_on(ports_);
 }
 
@@ -69,6 +69,8 @@ void PortSlot::check_done() {
 /// The block sees a frame from the cable once all of it is in, and one from the adapter at once.
 bool PortSlot::Side::offer(PacketPtr& packet, Arrival arrival) {
   if (slot_.halted()) return false;
+  // A raw frame shows damage only in its FCS, which the block does not see. The adapter drops it.
+  if (packet->is_frame() && packet->corrupt) return wiring_.opposite.offer(packet, arrival);
   slot_.wake();
   return wiring_.inwards.take(packet, wiring_.cable != nullptr ? arrival.tail : slot_.now(),
                               wiring_.neighbour);

@@ -39,6 +39,7 @@ class PortSlot final : public Harness {
    public:
     struct Wiring {
       LinkEnd& neighbour;
+      LinkEnd& opposite;
       FrameLane& inwards;
       FrameLane& outwards;
       Sink& channel;

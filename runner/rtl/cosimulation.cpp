@@ -133,9 +133,9 @@ void Cosimulation::on_event(const Event& event) {
 void Cosimulation::Site::occupy(Device& adapter) {
   device = &adapter;
   if (slot() == rtl::Slot::cqe_writer) {
-    auto writer =
-        std::make_unique<rtl::CqeWriterSlot>(placement, adapter.scheduler, adapter.profile,
-                                             adapter.port.identity().link, adapter.completions);
+    auto writer = std::make_unique<rtl::CqeWriterSlot>(
+        placement, adapter.scheduler, adapter.profile, adapter.port.identity().link,
+        adapter.completions, &adapter.completions);
     adapter.completions.replace_writer(*writer);
     harness = std::move(writer);
   } else if (slot() == rtl::Slot::doorbell) {

@@ -1,0 +1,12 @@
+pkg_check_modules(pcap REQUIRED IMPORTED_TARGET libpcap)
+pkg_check_modules(verilator REQUIRED verilator)
+
+hcasim_test_folder(LINK hcasim::runner PkgConfig::pcap)
+target_compile_definitions(rtl_test PRIVATE HCASIM_BUILD_DIR="${PROJECT_BINARY_DIR}"
+                                            HCASIM_CACHE_DIR="${CMAKE_BINARY_DIR}/cache"
+                                            HCASIM_CMAKE="${CMAKE_COMMAND}")
+add_dependencies(rtl_test cqe_writer doorbell icrc_checker roce_responder)
+
+# hcasim-verilate compiles this file. The target is there so that it is linted.
+add_library(rtl_runtime OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/runtime.cpp)
+target_include_directories(rtl_runtime SYSTEM PRIVATE ${verilator_INCLUDE_DIRS})
