@@ -1,5 +1,5 @@
 # ConnectX-3 VPI on FDR InfiniBand or 40 Gb/s Ethernet, in a PCIe 3.0 x8 slot.
-# docs/timing.md lists the sources that are named here. "fitted" is what `hcasim accuracy --refit`
+# docs/accuracy.md lists the sources that are named here. "fitted" is what `hcasim accuracy --refit`
 # gives; "set by" a source means chosen so that the model gives that source's figure.
 name: connectx-3
 family: mlx4
@@ -57,7 +57,7 @@ pipeline:                         # times in cycles
   receive_buffer_bytes: 128KiB    # assumed
   min_ack_timeout: 16             # fukuoka21
 cache:
-  qp_contexts: 208                # set by storm19 and kalia14: enough for 160 QPs, not for 256
+  qp_contexts: 176                # set by storm19 and kalia14: enough for 160 QPs, not for 256
   keys: 100                       # lite17
   translations: 1024              # lite17: 4 MB
   parallel_misses: 0.6            # set by storm19: 1.7 M reads a second at 1,280 QPs

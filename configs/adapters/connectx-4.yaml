@@ -5,11 +5,11 @@ name: connectx-4
 part_id: 4115
 firmware: 12.28.2006
 pcie:
-  doorbell_latency_ns: 144  # fitted
-  blueflame_line_ns: 17     # fitted
+  doorbell_latency_ns: 143  # fitted
+  blueflame_line_ns: 16     # fitted
   read_latency_ns: 352      # fitted
 link:
-  cable_latency_ns: 45      # fitted
+  cable_latency_ns: 46      # fitted
   ethernet_latency_ns: 220  # fitted
 pipeline:
   atomic_latency: 16.5      # fitted
@@ -17,5 +17,5 @@ pipeline:
 cache:
   qp_contexts: 1008         # set by storm19: 42% fewer reads at 1,280 QPs than at 160
 host:
-  doorbell_ns: 122          # fitted
+  doorbell_ns: 121          # fitted
   poll_ns: 17               # fitted

@@ -1,5 +1,5 @@
 # ConnectX-5 VPI on EDR InfiniBand or 100 Gb/s Ethernet, in a PCIe 3.0 x16 slot.
-# docs/timing.md lists the sources that are named here. "fitted" is what `hcasim accuracy --refit`
+# docs/accuracy.md lists the sources that are named here. "fitted" is what `hcasim accuracy --refit`
 # gives; "set by" a source means chosen so that the model gives that source's figure.
 name: connectx-5
 family: mlx5
@@ -29,7 +29,7 @@ pcie:
   read_completion: 128             # kalia16, for Intel hosts
   outstanding_reads: 256           # assumed
   doorbell_latency_ns: 221         # fitted
-  blueflame_line_ns: 19            # fitted
+  blueflame_line_ns: 18            # fitted
   read_latency_ns: 353             # fitted; storm19 gives 300 to 400
   write_latency_ns: 180            # assumed
 link:

@@ -13,7 +13,7 @@ pcie:
 link:
   infiniband_gbps: 200
   ethernet_gbps: 200
-  cable_latency_ns: 70         # fitted
+  cable_latency_ns: 71         # fitted
   ethernet_latency_ns: 220     # fitted
 pipeline:
   atomic_latency: 4.5          # assumed: gives the rate of ConnectX-5, with a slower read

@@ -7,14 +7,14 @@ firmware: 28.39.1002
 pcie:
   generation: 5
   read_completion: 256         # assumed, as on ConnectX-6
-  doorbell_latency_ns: 218     # fitted
+  doorbell_latency_ns: 217     # fitted
   blueflame_line_ns: 19        # fitted
   read_latency_ns: 431         # fitted
 link:
   infiniband_gbps: 400
   ethernet_gbps: 400
   cable_latency_ns: 74         # fitted
-  ethernet_latency_ns: 246     # fitted
+  ethernet_latency_ns: 245     # fitted
   switch_buffer_bytes: 128KiB  # assumed
 pipeline:
   atomic_latency: 4.5          # assumed: gives the rate of ConnectX-5, with a slower read

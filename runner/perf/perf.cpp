@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "runner/batch/isolate.hpp"
 #include "runner/batch/output_file.hpp"
 #include "runner/input_error.hpp"
@@ -52,6 +54,9 @@ int run_perf(const Options& options) {
   } catch (const Failure& failure) {
     fmt::print(stderr, "hcasim: {}\n", failure.what());
     return kExpectationFailed;
+  } catch (const InputError& error) {
+    if (std::strstr(error.what(), "cannot be created") == nullptr) throw;
+    throw InputError(fmt::format("{}; lower -I, --sges, -t, -r, -q or --regions", error.what()));
   }
   write_whole("-",
               options.json ? fmt::format("[\n{}\n]\n", fmt::join(objects, ",\n")) : table.foot());

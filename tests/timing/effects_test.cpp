@@ -1,4 +1,4 @@
-// Effects that no code asks for by name, against the published figures in docs/timing.md.
+// Effects that no code asks for by name, against the published figures in docs/accuracy.md.
 
 #include "tests/timing/perf_fixture.hpp"
 

@@ -53,6 +53,9 @@ void SendStream::check() const {
   at_most("sges", flow.sges, "the max_send_sge", qp.capacity.max_send_sge);
   at_most("list", flow.list, "the depth", depth_);
   at_most("signal_every", flow.signal_every, "the depth", depth_);
+  if (qp.spec.sq_sig_all && flow.signal_every != 1) {
+    refuse(flow.place, "signal_every: " + qp.title() + " has sq_sig_all");
+  }
   if (flow.is_inline) {
     at_most("length", flow.length, "the max_inline_data", qp.capacity.max_inline_data);
   }
@@ -120,7 +123,6 @@ inline void SendStream::record_post(Time begun, uint32_t requests) {
 
 void SendStream::complete(const ibv_wc& wc, Time when) {
   if (signalled_.empty() || wc.wr_id < completed_ || wc.wr_id >= posted_) {
-    // With sq_sig_all, or from an earlier step.
     throw Failure(tally_.place, fmt::format("{} completed wr_id {}, which this step did not signal",
                                             qp.title(), wc.wr_id));
   }
