@@ -126,3 +126,20 @@ steps:
   - post_send: {qp: a, opcode: rdma_write, count: 2}
   - wait: idle
   - check_ring: {cq: a, index: 1, mlx4: {wqe_index: 1, owner: 0}}
+---
+name: written_cqe
+adapter: [connectx-3, connectx-5]
+qps:
+  a: {host: left, peer: b}
+  b: {host: right}
+buffers:
+  source: {host: right, size: 8}
+steps:
+  - post_send: {qp: a, opcode: rdma_read, length: 8, remote: source}
+  - wait: idle
+  # The last byte of `byte_cnt`. An mlx4 CQE lies in the second half of its 64 bytes.
+  - mlx4:
+      - write_cqe: {cq: a, offset: 55, data: {hex: 2a}}
+  - mlx5:
+      - write_cqe: {cq: a, offset: 47, data: {hex: 2a}}
+  - poll: {cq: a, expect: [{wc: {byte_len: 42}}]}
