@@ -22,7 +22,7 @@ Requester::Requester(Device& device, QueuePair& qp)
       queue_(device.family, device.dma, qp.context, qp.pages),
       retry_timer_(device.scheduler, Callback<>::to<&Requester::on_timer>(this),
                    Timer::Kind::timeout),
-      pause_(device.scheduler, Callback<>::to<&Requester::resume>(this)) {}
+      gap_(device.scheduler, Callback<>::to<&Requester::resume>(this)) {}
 
 void Requester::start() { first_psn_ = qp_.context.send_psn; }
 
@@ -33,7 +33,7 @@ void Requester::ring(const Doorbell& doorbell) {
 }
 
 bool Requester::take_turn() {
-  if (waiting_for_receiver_ || pause_.pending() || (!loaded_ && !load())) return false;
+  if (waiting_for_receiver_ || gap_.lasts() || (!loaded_ && !load())) return false;
   Request& request = requests_[cursor_];
   if (request.failed || (!request.started && !may_start(request))) return false;
 
@@ -188,18 +188,13 @@ Fault Requester::send_packet(const Request& request) {
 
   const Time ready = device_.timing.build_request(qp_.number, wqe, offset, size, wqe_ready_);
   const Path& path = context.service == Service::ud ? wqe.path : context.path;
-  if (path.static_rate != 0) pace(path, packet->wire_bytes());
+  gap_.start(path, *packet);
   next_ = after;
   sent_ = std::max(sent_, after);
   device_.port.send(std::move(packet), ready,
                     last && !qp_.reliable() ? std::optional(qp_.number) : std::nullopt);
   if (qp_.reliable()) restart_timer();
   return std::nullopt;
-}
-
-void Requester::pace(const Path& path, uint32_t wire_bytes) {
-  const uint32_t mbps = static_rate_mbps(path.static_rate);
-  if (mbps != 0) pause_.set(device_.now() + Rate(mbps / 1000.0).time_for(wire_bytes));
 }
 
 }  // namespace hcasim

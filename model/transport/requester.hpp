@@ -4,6 +4,7 @@
 
 #include "model/device/arbiter.hpp"
 #include "model/queues/send_queue.hpp"
+#include "model/transport/static_rate.hpp"
 
 namespace hcasim {
 
@@ -69,7 +70,6 @@ class Requester final : public Arbiter::Sender {
   bool may_start(const Request& request) const;
   Fault run_locally(const SendWqe& wqe);
   Fault send_packet(const Request& request);
-  void pace(const Path& path, uint32_t wire_bytes);
 
   // Responses.
   void on_acknowledge(uint64_t packet, AckSyndrome syndrome);
@@ -128,8 +128,7 @@ class Requester final : public Arbiter::Sender {
   /// Packets move the deadline; the timer catches up with it only when it fires.
   Time deadline_ = 0;
   Timer retry_timer_;
-  /// Holds back the next packet for the sake of a static rate.
-  Timer pause_;
+  StaticRateGap gap_;
 };
 
 }  // namespace hcasim

@@ -75,7 +75,7 @@ void Requester::halt() {
   loaded_ = receiving_ = waiting_for_receiver_ = false;
   acknowledged_ = next_ = assigned_ = sent_;
   retry_timer_.cancel();
-  pause_.cancel();
+  gap_.cancel();
 }
 
 std::string Requester::pending_work() const {

@@ -5,7 +5,10 @@
 namespace hcasim {
 
 Responses::Responses(Device& device, QueuePair& qp)
-    : Sender(device.arbiter), device_(device), qp_(qp) {}
+    : Sender(device.arbiter),
+      device_(device),
+      qp_(qp),
+      gap_(device.scheduler, Callback<>::to<&Responses::ask_for_turn>(this)) {}
 
 void Responses::acknowledge(Psn psn, uint32_t msn, AckSyndrome syndrome) {
   const Response response{.psn = psn, .msn = msn, .syndrome = syndrome};
@@ -63,6 +66,7 @@ void Responses::cancel_from(Psn psn) {
 void Responses::halt() {
   queued_.clear();
   outstanding_ = 0;
+  gap_.cancel();
 }
 
 void Responses::add(const Response& response) {
@@ -72,7 +76,7 @@ void Responses::add(const Response& response) {
 }
 
 bool Responses::take_turn() {
-  if (queued_.empty()) return false;
+  if (queued_.empty() || gap_.lasts()) return false;
   Response& response = queued_.front();
   if (response.type == PacketType::acknowledge || response.type == PacketType::atomic_acknowledge) {
     send_header_only(response);
@@ -125,6 +129,7 @@ bool Responses::send_read_packet(Response& read) {
     }
   }
   const Time ready = device_.timing.build_read_response(qp_.number, first, size);
+  gap_.start(qp_.context.path, *packet);
   last_ticket_ = device_.port.send(std::move(packet), ready);
   read.type = read_response_middle;
   read.psn = read.psn + 1;

@@ -3,6 +3,7 @@
 #include "firmware_if/formats/eqe.hpp"
 #include "model/device/arbiter.hpp"
 #include "model/device/key_table.hpp"
+#include "model/transport/static_rate.hpp"
 
 namespace hcasim {
 
@@ -59,6 +60,7 @@ class Responses final : public Arbiter::Sender {
   uint32_t outstanding_ = 0;
   /// The port's ticket for the last packet in its buffer, which no acknowledgement may overtake.
   uint64_t last_ticket_ = 0;
+  StaticRateGap gap_;
 };
 
 }  // namespace hcasim

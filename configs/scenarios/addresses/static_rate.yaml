@@ -8,6 +8,7 @@ qps:
   d: {host: right, type: ud}
 buffers:
   target: {host: right, size: 64KiB}
+  source: {host: left, size: 64KiB}
 steps:
   - timed:
       min: 200us
@@ -15,6 +16,13 @@ steps:
       steps:
         - post_send: {qp: a, opcode: rdma_write, length: 64KiB, remote: target}
         - poll: {cq: a, expect: [{wc: {status: success}}]}
+  # The answer to a READ goes at the rate of the QP that gives it.
+  - timed:
+      min: 200us
+      max: 300us
+      steps:
+        - post_send: {qp: b, opcode: rdma_read, length: 64KiB, remote: source}
+        - poll: {cq: b, expect: [{wc: {status: success}}]}
   - post_recv: {qp: d, length: 4136, count: 16}
   - timed:
       min: 180us
