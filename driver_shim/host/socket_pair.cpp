@@ -13,9 +13,12 @@ namespace hcasim::shim {
 SocketPair::SocketPair(Process& process) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
-  our_end_ = UniqueFd(ends[0]);
-  their_end_ = UniqueFd(ends[1]);
-  user_fd_ = process.install(UniqueFd(checked(fcntl(ends[1], F_DUPFD_CLOEXEC, 0))));
+  // The simulator's own process must get the lowest free number, as from the kernel: that a number
+  // comes again is how a File learns that the process has closed it.
+  UniqueFd given(ends[0]);
+  our_end_ = UniqueFd(ends[1]);
+  their_end_ = UniqueFd(checked(fcntl(given.get(), F_DUPFD_CLOEXEC, 0)));
+  user_fd_ = process.install(std::move(given));
 }
 
 bool SocketPair::send(ConstBytes data) {

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include <filesystem>
+
 #include "tests/verbs/pair.hpp"
 
 namespace hcasim::runner {
@@ -103,6 +105,16 @@ TEST_P(KernelChecks, UnreadEventsGoWithTheirCq) {
   ioctl(channel->fd, FIONREAD, &waiting);
   EXPECT_EQ(waiting, 0);
   EXPECT_EQ(ibv_destroy_comp_channel(channel), 0);
+}
+
+TEST_P(KernelChecks, ClosedChannelsDoNotUseUpDescriptors) {
+  const auto descriptors_after = [this](int channels) {
+    for (int i = 0; i < channels; ++i)
+      EXPECT_EQ(ibv_destroy_comp_channel(ibv_create_comp_channel(a.context)), 0);
+    return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd"));
+  };
+  const auto settled = descriptors_after(10);
+  EXPECT_EQ(descriptors_after(100), settled);
 }
 
 INSTANTIATE_TEST_SUITE_P(, KernelChecks, kAdapters, adapter_name);
