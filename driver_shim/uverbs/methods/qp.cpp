@@ -170,7 +170,8 @@ void attach_multicast(File& file, Request& request) {
 void detach_multicast(File& file, Request& request) {
   const auto [qp, group] = membership(file, request);
   require(qp->groups.contains(group));
-  file.device().driver().detach(qp->number, group);
+  // A dead adapter answers no command, but its QPs must still be able to go.
+  if (!file.device().failed()) file.device().driver().detach(qp->number, group);
   qp->groups.erase(group);
 }
 

@@ -144,7 +144,9 @@ void modify_qp(File& file, Request& request) {
   if (!qp->takes_reads)
     told.context.remote_access =
         static_cast<Access>(raw(told.context.remote_access) & raw(Access::remote_write));
-  file.device().driver().modify_qp(qp->number, told);
+  // Both kernel drivers let a reset succeed on a dead adapter.
+  if (to != QpState::reset || !file.device().failed())
+    file.device().driver().modify_qp(qp->number, told);
   qp->context = change.context;
   request.respond(
       ib_uverbs_ex_modify_qp_resp{.response_length = sizeof(ib_uverbs_ex_modify_qp_resp)});
