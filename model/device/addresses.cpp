@@ -53,10 +53,10 @@ bool Addresses::is_own(uint64_t link_address) const {
 Fault Addresses::check_destination(const Route& route) const {
   const uint16_t vlan = route.vlan_tag.value_or(0) & kVlanIdMask;
   const auto matches = [&](const GidEntry& entry) {
-    return entry.gid == route.dgid && network_of(entry) == route.network &&
+    return (route.multicast() || (entry.gid == route.dgid && network_of(entry) == route.network)) &&
            (entry.any_vlan || entry.vlan.value_or(0) == vlan);
   };
-  if (is_own(route.destination) &&
+  if ((is_own(route.destination) || route.multicast()) &&
       (route.network == Network::none || std::ranges::any_of(gids_, matches))) {
     return std::nullopt;
   }

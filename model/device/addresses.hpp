@@ -23,7 +23,7 @@ class Addresses {
   Fault route(const Path& path, Route& route) const;
 
   bool is_own(uint64_t link_address) const;
-  /// For a packet that is not multicast.
+  /// Of a multicast packet, only the VLAN counts.
   Fault check_destination(const Route& route) const;
   /// Where a packet that this port took came from.
   void describe_origin(const Packet& packet, Origin& origin) const;

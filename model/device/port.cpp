@@ -188,6 +188,8 @@ void Port::deliver_to_group(const Packet& packet) {
                             {Cause::no_multicast_member, {gid_ending(packet.route.dgid)}});
     return;
   }
+  if (const Fault fault = addresses.check_destination(packet.route))
+    return device_.reporter.drop(kMulticastQpn, *fault);
   for (const auto& [qpn, block_loopback] : members) {
     if (!own || !block_loopback || qpn != packet.transport.source) deliver(qpn, packet);
   }
