@@ -63,9 +63,10 @@ void CompletionQueue::fail(const Reason& reason, uint8_t syndrome) {
   if (std::exchange(broken_, true)) return;
   device_.reporter.drop({}, reason);
   device_.eqs.raise(EventType::cq_error, raw(cqn_), syndrome);
-  // Not at once: one of those QPs is in the middle of completing a request.
-  failure_timer_.set(device_.now());
+  fail_users();
 }
+
+void CompletionQueue::fail_users() { failure_timer_.set(device_.now()); }
 
 void CompletionQueue::replace_ring(const CqContext& context, PageMap ring) {
   context_.log_size = context.log_size;

@@ -27,6 +27,9 @@ class CompletionQueue {
   /// Raises a CQ error, and fails the QPs that complete here.
   void fail(const Reason& reason, uint8_t syndrome);
 
+  /// Fails those QPs, though not at once: one is in the middle of completing a request.
+  void fail_users();
+
   void moderate(Moderation moderation) { context_.moderation = moderation; }
   void replace_ring(const CqContext& context, PageMap ring);
 

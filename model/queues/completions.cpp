@@ -30,8 +30,10 @@ void Completions::resize(Cqn cqn, const CqContext& context, PageMap ring) {
 }
 
 void Completions::complete(Cqn cqn, Completion& completion) {
-  const CompletionQueue* queue = find(cqn);
-  if (queue == nullptr || queue->broken()) return;
+  CompletionQueue* queue = find(cqn);
+  if (queue == nullptr) return;
+  // The QP may have been made, or reset, since the CQ failed.
+  if (queue->broken()) return queue->fail_users();
   completion.timestamp =
       static_cast<uint64_t>(static_cast<double>(device_.now()) * cycles_per_picosecond_);
   if (!refused_.empty() || !writer_->accept(cqn, completion)) refused_.push({cqn, completion});
