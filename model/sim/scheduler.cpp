@@ -51,7 +51,8 @@ void Scheduler::advance_to(Time time) {
 }
 
 bool Scheduler::idle() const {
-  return work_.empty() && timeouts_.all_of([this](const Timer& timer) {
+  // The search is left until the last timeout of this moment has fired.
+  return work_.empty() && timeouts_.next() > now_ && timeouts_.all_of([this](const Timer& timer) {
     return timer.endless_ && timer.fired_in_epoch_ == epoch_;
   });
 }

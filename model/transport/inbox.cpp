@@ -94,7 +94,8 @@ void Inbox::flush() {
   if (open_) complete_with_error({Cause::flushed});
   if (!own_) return;
   while (open(nullptr)) complete_with_error({Cause::flushed});
-  flush_timer_.set_endless(device_.now() + kFlushInterval);
+  // All failed QPs look at the same moments, which spares the scheduler a search after each.
+  flush_timer_.set_endless(align_up(device_.now() + 1, kFlushInterval));
 }
 
 uint32_t Inbox::waiting() { return (open_ ? 1 : 0) + (own_ ? own_->count() : 0); }
