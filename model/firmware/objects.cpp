@@ -151,7 +151,10 @@ CommandStatus destroy_srq(Device& device, Srqn srqn) {
   const SharedReceiveQueue* srq = device.srqs.find(srqn);
   if (srq == nullptr) return bad_resource;
   if (srq->users != 0) return resource_busy;
-  if (srq->xrc) --device.completions.find(srq->context.cq)->users;
+  if (srq->xrc) {
+    --device.completions.find(srq->context.cq)->users;
+    for (QueuePair* qp : device.qps.in_order()) qp->responder->lose_srq(srqn);
+  }
   device.srqs.remove(srqn);
   return ok;
 }

@@ -26,6 +26,8 @@ class Inbox {
 
   /// Completes the WQE it holds and all in the QP's own queue as flushed, now and from now on.
   void flush();
+  /// Gives up the WQE that it holds, with no completion, if it is from this XRC SRQ.
+  bool drop_wqe_of(Srqn srq) { return completion_.xrc_srq == srq && std::exchange(open_, false); }
   void halt() { flush_timer_.cancel(); }
   /// The WQE that it holds, and those in the QP's own queue.
   uint32_t waiting();

@@ -143,6 +143,10 @@ void Responder::refuse(Psn psn, const Reason& reason, bool takes_receive) {
   responses_.refuse(psn, msn_, cause.nak, event);
 }
 
+void Responder::lose_srq(Srqn srq) {
+  if (inbox_.drop_wqe_of(srq)) refuse(expected_, {Cause::unknown_xrc_srq, {raw(srq)}}, false);
+}
+
 void Responder::flush() {
   responses_.halt();
   inbox_.flush();

@@ -23,6 +23,8 @@ class Responder {
   /// consumed a receive WQE, which then reports the error.
   void refuse(Psn psn, const Reason& reason, bool takes_receive);
 
+  /// An XRC SRQ is being destroyed, perhaps in the middle of a message.
+  void lose_srq(Srqn srq);
   void flush();
   void halt();
 
