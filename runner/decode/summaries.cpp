@@ -1,6 +1,7 @@
 #include "runner/decode/summaries.hpp"
 
 #include <memory>
+#include <utility>
 
 #include "firmware_if/mlx4/cqe.hpp"
 #include "firmware_if/mlx5/cqe.hpp"
@@ -46,6 +47,25 @@ void add_mlx4(Phrases& phrases, Backlog& backlog) {
 }
 
 using namespace mlx5::cqe;
+
+/// mlx5_ib's two lines of debugging output. For all but three syndromes, a dump came before them.
+void add_mlx5_kernel(Phrases& phrases, Backlog& backlog) {
+  const auto opcode = std::make_shared<std::optional<Opcode>>();
+  phrases.add("Requestor error cqe", [opcode](const Match&) { *opcode = Opcode::requester_error; });
+  phrases.add("Responder error cqe", [opcode](const Match&) { *opcode = Opcode::responder_error; });
+  phrases.add("pid %d syndrome %x vendor syndrome %x", [&backlog, opcode](const Match& match) {
+    const std::optional<Opcode> named = std::exchange(*opcode, std::nullopt);
+    const uint64_t syndrome = match.numbers[1];
+    if (syndrome != raw(Syndrome::flushed) && syndrome != raw(Syndrome::retries_exceeded) &&
+        syndrome != raw(Syndrome::rnr_retries_exceeded)) {
+      return;
+    }
+    LoggedCqe cqe = LoggedCqe::error(mlx5::family(), match.first_line, syndrome);
+    cqe.set(kVendorError, match.numbers[2]);
+    if (named) cqe.set(kOpcode, *named);
+    backlog.add(cqe, Awaits::nothing);
+  });
+}
 
 void add_mlx5_ethernet(Phrases& phrases, Backlog& backlog) {
   // Each number of the pattern goes to one of `fields`.
@@ -169,6 +189,7 @@ void add_ucx(Phrases& phrases, Backlog& backlog) {
 
 void add_summaries(Phrases& phrases, Backlog& backlog) {
   add_mlx4(phrases, backlog);
+  add_mlx5_kernel(phrases, backlog);
   add_mlx5_ethernet(phrases, backlog);
   add_ucx(phrases, backlog);
 }

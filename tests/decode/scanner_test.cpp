@@ -94,6 +94,13 @@ const std::vector<Sample> kSamples{
   {"last row alone", kLastA, {kPartOfA}},
   {"unknown syndrome", kHeader + replaced(kWordsA, "5304", "0077"), {"mlx5 d 77/0/9d qp a11 wqe 2a 8 user 7"}},
   {"mlx5_ib", "infiniband mlx5_0: dump_cqe:272:(pid 0): dump error cqe\n" + kBytesA, {kA}},
+  {"mlx5_ib debugging",
+   "infiniband mlx5_0: dump_cqe:272:(pid 0): dump error cqe\n" + kBytesA +
+   "infiniband mlx5_0: mlx5_poll_one:522:(pid 0): Requestor error cqe on cqn 0x41:\n"
+   "infiniband mlx5_0: mlx5_poll_one:525:(pid 0): syndrome 0x4, vendor syndrome 0x53\n"
+   "infiniband mlx5_0: mlx5_poll_one:522:(pid 0): Responder error cqe on cqn 0x41:\n"
+   "infiniband mlx5_0: mlx5_poll_one:525:(pid 0): syndrome 0x5, vendor syndrome 0xf9\n",
+   {kA, "mlx5 e 5/f9/- qp - wqe - - user -"}},
   {"mlx5e", kMlx5e + kBytesA, {kA}},
   {"mlx5e without its dump", kMlx5e + kHeader + kWordsB, {"mlx5 d 4/53/- qp a11 wqe - - user -", kB}},
   {"mlx5e of 2018", "Error cqe on cqn 0x41, ci 0x2, sqn 0xa11, syndrome 0x4, vendor syndrome 0x53\n" + kBytesA, {kA}},
