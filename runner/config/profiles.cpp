@@ -27,6 +27,11 @@ fs::path find_profile(const Ref& adapter, const fs::path& folder) {
     refuse(adapter.place, fmt::format("there is no profile at '{}'", (folder / path).string()));
   }
   const std::vector<std::string> shipped = shipped_adapters();
+  if (shipped.empty()) {
+    refuse(adapter.place, fmt::format("there are no profiles in '{}'; a copy of hcasim needs the "
+                                      "folder 'share' beside its 'bin'",
+                                      (data_folder() / "adapters").string()));
+  }
   const auto found = std::ranges::find(shipped, letters_of(adapter.name), letters_of);
   if (found == shipped.end()) {
     refuse(adapter.place, unknown_name("adapter", adapter.name, {shipped.begin(), shipped.end()}));

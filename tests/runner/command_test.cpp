@@ -83,6 +83,14 @@ TEST_F(Command, EveryKindOfStepAndFaultRuns) {
   }
 }
 
+TEST_F(Command, ACopyWithoutItsProfilesSaysWhereTheyBelong) {
+  fs::create_directory("bin");
+  fs::copy_file(HCASIM_COMMAND, "bin/hcasim");
+  write("s.yaml", kPair + "steps: []\n");
+  EXPECT_EQ(WEXITSTATUS(std::system("bin/hcasim run s.yaml >out 2>&1")), 2);
+  EXPECT_THAT(contents_of("out"), HasSubstr("/share/hcasim/adapters'"));
+}
+
 TEST_F(Command, TheScenariosInTheManualPass) {
   const std::string page = contents_of(HCASIM_SOURCE_DIR "/docs/scenarios.md");
   constexpr std::string_view kFence = "```yaml\n";
