@@ -44,7 +44,11 @@ Recording::Recording(const TraceOptions& options, const Subject& subject, EventS
   const TraceDetail detail = options.detail();
   if (!options.trace.empty()) add<TraceWriter>(options.trace, subject, detail);
   if (!options.pcap.empty()) add<PcapWriter>(options.pcap, subject.link);
-  if (!options.timeline.empty()) add<TimelineWriter>(options.timeline, subject, detail.kinds);
+  if (!options.timeline.empty()) {
+    // Most events are DMA, and viewers give up on large files.
+    add<TimelineWriter>(options.timeline, subject,
+                        options.detail({LineKinds("-dma,-command")}).kinds);
+  }
   if (!options.vcd.empty()) add<VcdWriter>(options.vcd, subject);
   if (!options.report.empty()) add<SingleReport>(options.report, subject, detail.kinds);
 }

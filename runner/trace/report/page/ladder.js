@@ -2,6 +2,7 @@
 
 const ROW_HEIGHT = 24;
 const ROWS_DRAWN = 24;
+const MOST_EVENTS_WITH_DMA = 200;
 /** Percent of the width: the left host, its adapter, the wire, the other adapter, its host. */
 const LIFELINES = [7, 28.5, 50, 71.5, 93];
 const [HOST, ADAPTER, WIRE] = [0, 1, 2];
@@ -51,7 +52,7 @@ function detailOf(event, family) {
 class Ladder {
   constructor(events, summary) {
     Object.assign(this, {events, summary, left: summary.hosts[0]});
-    this.hidden = new Set(["state"]);
+    this.hidden = new Set(events.length > MOST_EVENTS_WITH_DMA ? ["state", "dma"] : ["state"]);
     this.heads = html("div", {class: "lifelines"});
     this.sheet = html("div");
     this.scroller = html("div", {class: "rungs", tabindex: 0, onscroll: () => this.draw()}, this.sheet);

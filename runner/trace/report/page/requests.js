@@ -1,5 +1,7 @@
 // Where the time of requests went, and why some failed.
 
+const receivesLast = (a, b) => (a.op === "recv") - (b.op === "recv");
+
 function timeBars(rows) {
   // A receive may wait for any length of time, which says nothing of the adapter.
   const sends = rows.filter(({op}) => op !== "recv");
@@ -23,8 +25,8 @@ function requestTimes({totals, requests, hosts}) {
   }));
   const list = html("div");
   function order(slowestFirst) {
-    each.sort((a, b) => slowestFirst ? sum(b.legs) - sum(a.legs) : a.start - b.start);
-    list.replaceChildren(paged(each, 16, (some) => timeBars([...means, ...some])));
+    each.sort((a, b) => receivesLast(a, b) || (slowestFirst ? sum(b.legs) - sum(a.legs) : a.start - b.start));
+    list.replaceChildren(paged(each, 16, (some) => timeBars([...means.sort(receivesLast), ...some])));
   }
   order(false);
   const taken = tables.legs.map((name, leg) => [name, COLOURS[leg]])

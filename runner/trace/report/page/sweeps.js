@@ -31,7 +31,7 @@ function plot(name, key, values, lines) {
       points.length <= 2000 ? measured.map(dot) : []);
   };
   const every = Math.ceil(values.size / 8);
-  return html("div", {}, html("h4", {}, name), svg("svg", {class: "plot", width, height},
+  return html("div", {}, html("h4", {}, name === "time_ns" ? "simulated time" : name), svg("svg", {class: "plot", width, height},
     ticks.flatMap((tick) => [svg("line", {x1: left, x2: width - right, y1: yOf(tick), y2: yOf(tick)}),
                              text(left - 6, yOf(tick) + 4, "end", label(tick))]),
     [...values.keys()].filter((value, index) => index % every === 0)
