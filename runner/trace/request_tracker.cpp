@@ -96,7 +96,7 @@ void RequestTracker::on(Host& host, const PacketEvent& event) {
 /// A port sends in the order in which WQEs were taken, which tells whose a new connection is.
 RequestTracker::Queues* RequestTracker::sender_of(Host& host, const Packet& packet) {
   const Transport& header = packet.transport;
-  if (header.service == Service::ud) {
+  if (!is_connected(header.service)) {
     std::erase(host.about_to_send, header.source);
     return &host.qps[header.source];
   }
@@ -112,7 +112,9 @@ RequestTracker::Queues* RequestTracker::sender_of(Host& host, const Packet& pack
 void RequestTracker::on_request_sent(Host& host, const PacketEvent& event) {
   const Transport& header = event.packet->transport;
   Queues* qp = sender_of(host, *event.packet);
-  if (qp == nullptr || (qp->psn && header.psn - *qp->psn <= 0)) return;
+  if (qp == nullptr) return;
+  const bool reliable = header.service == Service::rc || header.service == Service::xrc;
+  if (reliable && qp->psn && header.psn - *qp->psn <= 0) return;
   qp->psn = header.psn;
   while (qp->sent < qp->taken && is_local(qp->sends[qp->sent].operation)) ++qp->sent;
   if (qp->sent == qp->taken) return;
@@ -129,9 +131,7 @@ void RequestTracker::on_request_sent(Host& host, const PacketEvent& event) {
   send.end(Leg::wire, now_ + event.duration);
   send.last_psn = header.psn;
   ++qp->sent;
-  if (header.service == Service::ud || header.service == Service::uc) {
-    retire_unsignaled(*qp, qp->sent);
-  }
+  if (!reliable) retire_unsignaled(*qp, qp->sent);
 }
 
 void RequestTracker::on_response(Queues& qp, const Packet& packet) {
@@ -164,6 +164,7 @@ void RequestTracker::on(Host& host, const CqeEvent& cqe) {
     request = take_send(qp);
     request.ends[raw(Leg::cqe)] = now_;
   } else {
+    if (!hears_software_) return;
     if (!qp.receives.empty()) request = take_front(qp.receives);
     request.ends[raw(Leg::receive)] = now_;
   }

@@ -100,7 +100,7 @@ class RequestTracker {
   /// Of the event in hand.
   NodeId node_ = 0;
   Time now_ = 0;
-  /// Without posts there are no polls either, and a request ends with its CQE.
+  /// Without posts there are no polls either: a send ends with its CQE, and receives are left out.
   bool hears_software_ = false;
 };
 

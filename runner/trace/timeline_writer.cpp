@@ -20,7 +20,7 @@ std::string_view track_name(size_t track) {
 
 std::string_view slice_name(const Event& event) {
   if (const auto* packet = std::get_if<PacketEvent>(&event.data)) {
-    return traits(packet->packet->transport.type).name;
+    return packet->packet->is_frame() ? "frame" : traits(packet->packet->transport.type).name;
   }
   if (const auto* why = std::get_if<ReasonEvent>(&event.data)) return info(why->reason.cause).name;
   if (const auto* state = std::get_if<QpStateEvent>(&event.data)) return name(state->to);

@@ -16,7 +16,7 @@ const RUNGS = {
     f.cq ? `arm CQ ${f.cq}` : f.eq ? "EQ doorbell" : `${f.blueflame ? "BlueFlame" : "doorbell"} ${f.qp}`],
   wqe: (f) => [ADAPTER, ADAPTER, `WQE ${f.index}: ${f.op}`],
   dma: (f) => [...(f.op === "read" ? [HOST, ADAPTER] : [ADAPTER, HOST]), `${f.op} ${f.of}, ${f.len} B`],
-  tx: (f) => [ADAPTER, WIRE, words(f.nak ? `NAK ${f.nak}` : f.op, `#${f.psn}`)],
+  tx: (f) => [ADAPTER, WIRE, words(f.nak ? `NAK ${f.nak}` : f.op, f.psn && `#${f.psn}`)],
   rx: (f) => [WIRE, ADAPTER, RUNGS.tx(f)[2]],
   cqe: (f) => [ADAPTER, HOST, words(f.syndrome && "error", `CQE ${f.cq} [${f.index}]`)],
   event: (f) => [ADAPTER, HOST, `event ${f.type}`],
