@@ -49,7 +49,7 @@ TEST_F(Report, ShowsLadderFieldsTimesAndReasons) {
       say(text(".lifelines span"), text(".rung .arrow"));
       all(".cards .byte").filter((byte) => byte.textContent === "a0").forEach(hover);
       say(text("#tip"));
-      hover(all(".bar span")[1]);
+      hover(all(".bar span")[0]);
       say(text(".requests td:first-child"), text("#tip"));
       open(2);
       all(".reasons button")[0].click();
