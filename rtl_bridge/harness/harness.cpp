@@ -15,11 +15,11 @@ Harness::Harness(Placement placement, Scheduler& scheduler, double core_clock_mh
     : placement_(std::move(placement)),
       scheduler_(scheduler),
       period_(std::llround(1e6 / placement_.design.choice.clock_mhz.value_or(core_clock_mhz))),
-      timer_(scheduler, Callback<>::to<&Harness::tick>(this)) {}
+      timer_(std::in_place, scheduler, Callback<>::to<&Harness::tick>(this)) {}
 
 void Harness::halt() {
   state_ = State::halted;
-  timer_.cancel();
+  timer_.reset();
   ports_->close();
 }
 
@@ -32,7 +32,7 @@ void Harness::power_on(Ports& ports) {
 
 void Harness::run_until_idle() {
   if (state_ != State::running) return;
-  timer_.cancel();
+  timer_->cancel();
   while (guarded(&Harness::cycle)) {
   }
 }
@@ -41,11 +41,11 @@ void Harness::start_clock() {
   state_ = State::running;
   edge_ = std::max(edge_, now() / period_ + 1);
   note_progress();
-  timer_.set(edge_ * period_);
+  timer_->set(edge_ * period_);
 }
 
 void Harness::tick() {
-  if (guarded(&Harness::cycle)) timer_.set(edge_ * period_);
+  if (guarded(&Harness::cycle)) timer_->set(edge_ * period_);
 }
 
 inline bool Harness::guarded(bool (Harness::*step)()) {

@@ -80,7 +80,7 @@ class Harness {
   Placement placement_;
   Scheduler& scheduler_;
   Time period_;
-  Timer timer_;
+  std::optional<Timer> timer_;
   Ports* ports_ = nullptr;
   State state_ = State::asleep;
   /// The one to come.

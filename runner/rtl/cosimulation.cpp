@@ -21,10 +21,14 @@ void Cosimulation::shape(TestbedSpec& spec) {
   name_waves();
   events_.subscribe(*this, kEventKinds<QpStateEvent>);
 
-  spec.customise = [this, others = std::move(spec.customise)](NodeId node, Device& device) {
+  const auto life = std::make_shared<bool>();
+  testbed_ = life;
+  spec.customise = [this, life, others = std::move(spec.customise)](NodeId node, Device& device) {
     if (others) others(node, device);
-    if (!alarm_)
-      alarm_.emplace(device.scheduler, Callback<>::to<&Cosimulation::raise_problem>(this));
+    if (!alarm_) {
+      alarm_ = std::make_unique<Timer>(device.scheduler,
+                                       Callback<>::to<&Cosimulation::raise_problem>(this));
+    }
     for (Site& site : sites_) {
       if (site.node == node) site.occupy(device);
     }
@@ -39,6 +43,13 @@ void Cosimulation::shape(TestbedSpec& spec) {
 }
 
 void Cosimulation::finish(RunResult& result) {
+  if (testbed_.expired()) {
+    // It could not be built, and took its scheduler with it. A timer cannot be destroyed after
+    // that.
+    std::ignore = alarm_.release();
+    for (Site& site : sites_) std::ignore = site.harness.release();
+    return;
+  }
   alarm_.reset();
   std::map<rtl::Slot, uint64_t> cycles;
   for (Site& site : sites_) {

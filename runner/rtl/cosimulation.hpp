@@ -56,7 +56,9 @@ class Cosimulation final : public Observer, Listener {
   std::deque<Site> sites_;
   std::optional<rtl::Problem> problem_;
   const Site* culprit_ = nullptr;
-  std::optional<Timer> alarm_;
+  std::unique_ptr<Timer> alarm_;
+  /// Expires with the testbed's spec.
+  std::weak_ptr<void> testbed_;
 };
 
 }  // namespace hcasim::runner

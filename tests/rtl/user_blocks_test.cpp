@@ -61,6 +61,7 @@ TEST_F(UserBlock, WhatItLacksIsRefusedByName) {
 TEST_F(UserBlock, BadOptionsAreExplained) {
   write("broken.sv", "module broken(\n");
   write("empty.so", "");
+  std::filesystem::create_directory("w.right.doorbell.fst");
   for (const auto& [options, explanation] : std::vector<std::pair<std::string, std::string>>{
            {"--rtl cqe", "one of cqe_writer, doorbell, port"},
            {"--rtl doorbell=", "'' is neither a file"},
@@ -71,6 +72,7 @@ TEST_F(UserBlock, BadOptionsAreExplained) {
            {"--rtl doorbell,stall_cycles=-1", "whole number"},
            {"--rtl doorbell,host=middle", "no host 'middle', only left, right"},
            {"--rtl doorbell --rtl doorbell,host=left", "already has a block"},
+           {"--rtl doorbell --adapter connectx-3 --fst w.fst", "cannot write the waves"},
            {"--rtl port", "the link is InfiniBand"},
            {"--rtl doorbell --fst -", "name a file"},
            {"--lockstep", "--rtl"},
