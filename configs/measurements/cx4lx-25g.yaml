@@ -4,7 +4,7 @@ origin: >-
 setup: {adapter: connectx-4, rate: 25g, pcie: 3.0x8, mtu: 1024}
 limits:
   bandwidth_worst: 0.5
-  rate_median: 155
+  rate_median: 157
 series:
   - test: send_bw
     figures:
