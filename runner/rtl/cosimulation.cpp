@@ -10,7 +10,20 @@
 
 namespace hcasim::runner {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+template <class Slot, class... Arguments>
+std::unique_ptr<Slot> make_slot(Arguments&&... arguments) {
+  try {
+    return std::make_unique<Slot>(std::forward<Arguments>(arguments)...);
+  } catch (const rtl::Refusal& refusal) {
+    throw InputError(refusal.what());
+  }
+}
+
+}  // namespace
 
 Cosimulation::Cosimulation(const std::vector<rtl::Design>& designs, RtlOptions options,
                            uint64_t seed, EventStream& events)
@@ -144,22 +157,21 @@ void Cosimulation::on_event(const Event& event) {
 void Cosimulation::Site::occupy(Device& adapter) {
   device = &adapter;
   if (slot() == rtl::Slot::cqe_writer) {
-    auto writer = std::make_unique<rtl::CqeWriterSlot>(
-        placement, adapter.scheduler, adapter.profile, adapter.port.identity().link,
-        adapter.completions, &adapter.completions);
+    auto writer = make_slot<rtl::CqeWriterSlot>(placement, adapter.scheduler, adapter.profile,
+                                                adapter.port.identity().link, adapter.completions,
+                                                &adapter.completions);
     adapter.completions.replace_writer(*writer);
     harness = std::move(writer);
   } else if (slot() == rtl::Slot::doorbell) {
-    auto block = std::make_unique<rtl::DoorbellSlot>(placement, adapter.scheduler, adapter.profile,
-                                                     adapter.doorbells);
+    auto block = make_slot<rtl::DoorbellSlot>(placement, adapter.scheduler, adapter.profile,
+                                              adapter.doorbells);
     adapter.doorbells.replace_block(*block);
     harness = std::move(block);
   }
 }
 
 CableTap::Ends Cosimulation::Site::splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) {
-  auto block =
-      std::make_unique<rtl::PortSlot>(placement, scheduler, device->profile, adapter, fabric);
+  auto block = make_slot<rtl::PortSlot>(placement, scheduler, device->profile, adapter, fabric);
   port = block.get();
   harness = std::move(block);
   return {&port->adapter_side(), &port->fabric_side()};

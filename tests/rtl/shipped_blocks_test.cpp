@@ -103,6 +103,34 @@ TEST_F(ShippedBlocks, WriteCompletesOnTheRespondersAcknowledgement) {
               HasSubstr("lockstep=off"));
 }
 
+TEST_F(ShippedBlocks, SlowResponderAcknowledgesDuplicates) {
+  write("slow.yaml", R"(
+adapter: connectx-5
+link: ethernet
+profile: {pipeline: {min_ack_timeout: 0}}
+qps:
+  a: {host: left, type: rc, peer: b, timeout: 4}
+  b: {host: right, type: rc}
+buffers:
+  target: {host: right, size: 1KiB}
+steps:
+  - modify_qp: {qp: b, state: err}
+  - repeat:
+      times: 2
+      steps:
+        - post_send: {qp: a, opcode: rdma_write, length: 1KiB, remote: target}
+        - poll: {cq: a, expect: [{wc: {status: success}}]}
+        - poll: {cq: a, expect: []}
+)");
+  const auto cycles = [](const std::string& clock) {
+    const auto run = runs_of("slow.yaml --rtl port=roce_responder,host=left,clock=" + clock)[0];
+    EXPECT_EQ(run["verdict"], "passed") << run;
+    return run["measurements"].value("port_cycles", 0);
+  };
+  // At 1 MHz a frame takes longer than the timeout, so the block gets each more than once.
+  EXPECT_GT(cycles("1MHz"), cycles("100MHz") * 3 / 2);
+}
+
 TEST_F(ShippedBlocks, IcrcCheckerAgreesWithTheModelOnDamagedTraffic) {
   write("damaged.yaml", R"(
 adapter: connectx-5
