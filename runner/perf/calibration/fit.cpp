@@ -36,6 +36,22 @@ std::vector<double> eliminate(Matrix rows) {
   return solution;
 }
 
+/// The same, with each term that would pass its bound held there, so that the others make up for
+/// it.
+std::vector<double> eliminate_within(Matrix rows, const std::vector<Term>& terms) {
+  constexpr double kStiffness = 1e6;
+  std::vector<bool> held(terms.size());
+  for (;;) {
+    std::vector<double> solution = eliminate(rows);
+    size_t term = 0;
+    while (term < terms.size() && (held[term] || solution[term] >= terms[term].least)) ++term;
+    if (term == terms.size()) return solution;
+    held[term] = true;
+    rows[term][term] += kStiffness;
+    rows[term].back() += kStiffness * terms[term].least;
+  }
+}
+
 }  // namespace
 
 void Knob::set(AdapterProfile& profile, double value) const {
@@ -114,7 +130,7 @@ std::vector<double> Fit::solve(const Source* left_out) const {
         normal[row][count] -= weight * slopes[row] * at_zero;
       }
     }
-    solution = eliminate(std::move(normal));
+    solution = eliminate_within(std::move(normal), terms_);
   }
   return solution;
 }

@@ -24,6 +24,8 @@ struct Term {
   std::optional<size_t> knob;
   double spread;
   std::function<bool(const Comparison&)> applies;
+  /// Below this, its knob would be negative.
+  double least = -std::numeric_limits<double>::infinity();
 };
 
 /// Least squares on relative errors, with each term pulled towards zero and with outliers given

@@ -72,7 +72,8 @@ void fit_host(const std::vector<std::string>& logs, const Options& hardware) {
   choose_read_completion(comparisons);
   std::vector<Term> terms;
   for (size_t knob = 0; knob < kHostKnobs; ++knob) {
-    terms.push_back({knob, kKnobs[knob].spread * kHostSpread, [](auto&) { return true; }});
+    terms.push_back({knob, kKnobs[knob].spread * kHostSpread, [](auto&) { return true; },
+                     -kKnobs[knob].get(comparisons.front().plan.profile)});
   }
   const Fit fit(comparisons, std::span(kKnobs).first(kHostKnobs), terms);
   const std::vector<double> solution = fit.solve();

@@ -16,7 +16,8 @@ void check(const FigureBounds& bounds, const Figures& figures) {
     refuse(bounds.place, unknown_name("figure", bounds.name, known));
   }
   const bool low = bounds.min && figure->value < *bounds.min;
-  if (!low && !(bounds.max && figure->value > *bounds.max)) return;
+  const bool high = bounds.max && figure->value > *bounds.max;
+  if (!low && !high) return;
   throw Failure(bounds.place, fmt::format("{}: expected at {} {}, got {:.6g}", bounds.name,
                                           low ? "least" : "most", low ? *bounds.min : *bounds.max,
                                           figure->value));
