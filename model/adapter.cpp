@@ -46,7 +46,9 @@ void Adapter::forget_dmi(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {
 
 bool Adapter::transport(tlm_utils::simple_initiator_socket<Adapter>& socket,
                         tlm::tlm_command command, uint64_t address, Bytes data) {
-  tlm::tlm_generic_payload access;
+  tlm::tlm_generic_payload& access = outgoing_;
+  access.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  access.set_dmi_allowed(false);
   access.set_command(command);
   access.set_address(address);
   access.set_data_ptr(data.data());

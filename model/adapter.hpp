@@ -55,6 +55,9 @@ class Adapter : public sc_core::sc_module, HostBus {
   void interrupt(uint16_t vector) override;
 
   KernelClock& clock_;
+  /// Making a payload allocates. Only an interrupt can cause another transaction before it is over,
+  /// and its answer is of no interest.
+  tlm::tlm_generic_payload outgoing_;
 };
 
 }  // namespace hcasim

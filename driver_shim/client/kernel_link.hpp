@@ -29,6 +29,8 @@ class KernelLink {
 
   /// Whether a doorbell of this device would get anywhere.
   virtual bool reaches(int /*fd*/) { return true; }
+  /// The process is about to write send WQEs.
+  virtual void begin_post() {}
   /// A store to the doorbell pages, at this offset of the file.
   virtual void ring(int fd, uint32_t offset, ConstBytes data) = 0;
 
@@ -54,8 +56,8 @@ inline constexpr unsigned long kNeighbourIoctl = _IOWR('H', 1, NeighbourQuery);
 /// Whoever supplies a link defines it.
 KernelLink* kernel_link();
 
-/// Makes the context's ibv_post_send, ibv_wr_complete and ibv_req_notify_cq forward the doorbells
-/// that they write.
+/// Makes the context's ibv_post_send, ibv_wr_complete, ibv_bind_mw and ibv_req_notify_cq forward
+/// the doorbells that they write.
 void forward_doorbells(ibv_context* context);
 /// Forwards every doorbell that was written in some other way.
 void collect_doorbells(ibv_context* context);

@@ -42,6 +42,7 @@ void OpenDevice::remove(int fd) {
 void OpenDevice::wrap(ibv_context& context) {
   if (provider_.post_send != nullptr) return;
   provider_.post_send = std::exchange(context.ops.post_send, post_send);
+  provider_.bind_window = std::exchange(context.ops.bind_mw, bind_window);
   provider_.request_notification = std::exchange(context.ops.req_notify_cq, request_notification);
   provider_.create_extended_qp =
       std::exchange(verbs_get_ctx(&context)->create_qp_ex, create_extended_qp);
@@ -62,6 +63,7 @@ void OpenDevice::collect_all() {
 template <class Call>
 int OpenDevice::forward(Call call) {
   const std::lock_guard lock(pages_lock_);
+  link_.begin_post();
   const int result = call();
   collect_one();
   return result;
@@ -69,18 +71,27 @@ int OpenDevice::forward(Call call) {
 
 // ibv_post_send takes the provider's queue lock inside ours, and ibv_wr_start takes it outside.
 // The QP's own mutex, taken first by both, keeps the two orders from meeting.
-int OpenDevice::post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** bad_request) {
-  OpenDevice& device = of(qp->context);
-  if (!device.link_.reaches(device.fd_)) {
-    *bad_request = request;
-    return EIO;
-  }
-  const bool both_ways = device.provider_.start_requests.load(std::memory_order_relaxed) != nullptr;
+template <class Call>
+int OpenDevice::post(ibv_qp* qp, Call call) {
+  const bool both_ways = provider_.start_requests.load(std::memory_order_relaxed) != nullptr;
   if (both_ways) pthread_mutex_lock(&qp->mutex);
-  const int result =
-      device.forward([&] { return device.provider_.post_send(qp, request, bad_request); });
+  const int result = forward(call);
   if (both_ways) pthread_mutex_unlock(&qp->mutex);
   return result;
+}
+
+int OpenDevice::post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** bad_request) {
+  OpenDevice& device = of(qp->context);
+  if (device.link_.reaches(device.fd_))
+    return device.post(qp, [&] { return device.provider_.post_send(qp, request, bad_request); });
+  *bad_request = request;
+  return EIO;
+}
+
+int OpenDevice::bind_window(ibv_qp* qp, ibv_mw* window, ibv_mw_bind* bind) {
+  OpenDevice& device = of(qp->context);
+  if (!device.link_.reaches(device.fd_)) return EIO;
+  return device.post(qp, [&] { return device.provider_.bind_window(qp, window, bind); });
 }
 
 int OpenDevice::request_notification(ibv_cq* cq, int solicited_only) {

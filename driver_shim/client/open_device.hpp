@@ -39,8 +39,11 @@ class OpenDevice {
   /// Makes a provider call that may ring, and forwards its doorbell.
   template <class Call>
   int forward(Call call);
+  template <class Call>
+  int post(ibv_qp* qp, Call call);
 
   static int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** bad_request);
+  static int bind_window(ibv_qp* qp, ibv_mw* window, ibv_mw_bind* bind);
   static int request_notification(ibv_cq* cq, int solicited_only);
   static ibv_qp* create_extended_qp(ibv_context* context, ibv_qp_init_attr_ex* attributes);
   static void start_requests(ibv_qp_ex* qp);
@@ -66,6 +69,7 @@ class OpenDevice {
   /// The provider's own functions.
   struct {
     decltype(ibv_context_ops::post_send) post_send;
+    decltype(ibv_context_ops::bind_mw) bind_window;
     decltype(ibv_context_ops::req_notify_cq) request_notification;
     decltype(verbs_context::create_qp_ex) create_extended_qp;
     std::atomic<decltype(ibv_qp_ex::wr_start)> start_requests;

@@ -24,7 +24,7 @@ constexpr uint32_t kMulticastLids = 0xffff - kFirstMulticastLid;
 ConnectionManager::ConnectionManager(Poller& poller, std::vector<IbDevice*> devices)
     : devices_(std::move(devices)),
       timer_(poller, UniqueFd(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC))),
-             [this] { end_timewaits(); }) {}
+             [this] { fire_timers(); }) {}
 
 CmId& ConnectionManager::create(CmChannel& channel, uint64_t user_handle, uint16_t port_space,
                                 uint8_t qp_type) {
@@ -51,7 +51,8 @@ CmId* ConnectionManager::find(uint32_t handle) {
 void ConnectionManager::destroy(CmId& id) {
   if (id.state == State::established) disconnect(id);
   if (id.peer != nullptr) reject(id, id.state == State::request_sent ? kTimedOut : kByConsumer, {});
-  std::erase_if(timewaits_, [&](const auto& entry) { return entry.second == id.handle; });
+  stop_timer(id);
+  early_requests_.erase(id.handle);
   // Requests that the listener's process has not heard of go with it.
   for (const CmChannel::Event& event : id.channel->withdraw(id)) {
     if (CmId* unheard = event.record.id != id.handle ? find(event.record.id) : nullptr)
@@ -92,6 +93,7 @@ void ConnectionManager::listen(CmId& id) {
   if (const int error = port_conflict(id, id.source, false)) fail(error);
   id.reuses_address = false;
   id.state = State::listening;
+  deliver_early_requests();
 }
 
 void ConnectionManager::resolve_address(CmId& id, SocketAddress source, SocketAddress destination) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "driver_shim/cm/id.hpp"
@@ -47,15 +46,22 @@ class ConnectionManager {
   /// The errno for binding to this port, or 0.
   int port_conflict(const CmId& id, const SocketAddress& address, bool may_share) const;
   CmId* listener_for(const CmId& caller);
-  void start_timewait(const CmId& id);
-  void end_timewaits();
+  void deliver_request(CmId& caller, CmId& listener, const rdma_ucm_event_resp& request);
+  /// Gives a new listener the requests that are waiting for it.
+  void deliver_early_requests();
+  /// An id has one at most.
+  void start_timer(const CmId& id, Clock::duration delay);
+  void stop_timer(const CmId& id);
+  void fire_timers();
 
   std::vector<IbDevice*> devices_;
   std::map<uint32_t, CmId> ids_;
   uint32_t next_handle_ = 0;
   uint16_t last_port_ = 0;
   std::map<Gid, uint16_t> group_lids_;
-  std::deque<std::pair<Clock::time_point, uint32_t>> timewaits_;
+  /// By their callers.
+  std::map<uint32_t, rdma_ucm_event_resp> early_requests_;
+  std::multimap<Clock::time_point, uint32_t> timers_;
   Poller::Watch timer_;
 };
 

@@ -26,6 +26,9 @@ constexpr int32_t kDatagramServiceRefused = 2;
 constexpr uint8_t kMaxRetries = 7;
 /// The time for which packets of a closed connection may still be about: the ACK timeout.
 constexpr std::chrono::milliseconds kTimewait{1024};
+/// How long a request waits for somebody to listen. On real hardware a client takes milliseconds to
+/// get this far, and programs such as perftest count on their server being the faster.
+constexpr std::chrono::milliseconds kListenerGrace{250};
 
 template <class Parameters>
 void carry(Parameters& message, ConstBytes data, uint8_t room) {
@@ -88,31 +91,43 @@ void ConnectionManager::connect(CmId& id, const rdma_ucm_conn_param& request, rd
     id.state = State::closed;
     return id.channel->post(id, CmEvent::unreachable, -ETIMEDOUT);
   }
-  CmId* listener = listener_for(id);
-  if (listener == nullptr) {
-    id.state = State::closed;
-    return id.is_datagram() ? id.channel->post(id, CmEvent::unreachable, kNoDatagramService)
-                            : id.channel->post(id, CmEvent::rejected, kNoSuchService);
-  }
-
-  CmId& passive = create(*listener->channel, 0, id.port_space, passive_type(id));
-  passive.source = id.destination;
-  passive.destination = id.source;
-  passive.device = id.remote_device;
-  passive.remote_device = id.device;
-  passive.has_route = true;
-  passive.type_of_service = id.type_of_service;
-  passive.state = State::request_received;
-  passive.peer = &id;
-  id.peer = &passive;
   id.state = State::request_sent;
   if (!id.is_datagram()) {
     id.terms.responder_resources = request.responder_resources;
-    id.terms.retry_count = passive.terms.retry_count = event.param.conn.retry_count =
+    id.terms.retry_count = event.param.conn.retry_count =
         std::min(request.retry_count, kMaxRetries);
-    agree(passive, event.param.conn);
   }
-  listener->channel->post_request(*listener, passive, event);
+  if (CmId* listener = listener_for(id)) return deliver_request(id, *listener, event);
+  early_requests_[id.handle] = event;
+  start_timer(id, kListenerGrace);
+}
+
+void ConnectionManager::deliver_request(CmId& caller, CmId& listener,
+                                        const rdma_ucm_event_resp& request) {
+  CmId& passive = create(*listener.channel, 0, caller.port_space, passive_type(caller));
+  passive.source = caller.destination;
+  passive.destination = caller.source;
+  passive.device = caller.remote_device;
+  passive.remote_device = caller.device;
+  passive.has_route = true;
+  passive.type_of_service = caller.type_of_service;
+  passive.state = State::request_received;
+  passive.peer = &caller;
+  passive.terms.retry_count = caller.terms.retry_count;
+  caller.peer = &passive;
+  if (!caller.is_datagram()) agree(passive, request.param.conn);
+  listener.channel->post_request(listener, passive, request);
+}
+
+void ConnectionManager::deliver_early_requests() {
+  for (const auto& [handle, request] : std::map(early_requests_)) {
+    CmId& caller = ids_.at(handle);
+    if (CmId* listener = listener_for(caller)) {
+      deliver_request(caller, *listener, request);
+      stop_timer(caller);
+      early_requests_.erase(handle);
+    }
+  }
 }
 
 void ConnectionManager::accept(CmId& id, const rdma_ucm_conn_param& reply, rdma_ucm_ece ece) {
@@ -163,7 +178,7 @@ void ConnectionManager::disconnect(CmId& id) {
   if (id.state != State::established) return;
   for (CmId* end : {&part(id), &id}) {
     end->channel->post(*end, CmEvent::disconnected);
-    start_timewait(*end);
+    start_timer(*end, kTimewait);
   }
 }
 
@@ -183,18 +198,29 @@ CmId* ConnectionManager::listener_for(const CmId& caller) {
   return nullptr;
 }
 
-void ConnectionManager::start_timewait(const CmId& id) {
-  timewaits_.emplace_back(Clock::now() + kTimewait, id.handle);
-  end_timewaits();
+void ConnectionManager::start_timer(const CmId& id, Clock::duration delay) {
+  timers_.emplace(Clock::now() + delay, id.handle);
+  fire_timers();
 }
 
-void ConnectionManager::end_timewaits() {
-  for (; !timewaits_.empty() && timewaits_.front().first <= Clock::now(); timewaits_.pop_front()) {
-    CmId& id = ids_.at(timewaits_.front().second);
-    id.channel->post(id, CmEvent::timewait_exit);
+void ConnectionManager::stop_timer(const CmId& id) {
+  std::erase_if(timers_, [&](const auto& timer) { return timer.second == id.handle; });
+}
+
+void ConnectionManager::fire_timers() {
+  while (!timers_.empty() && timers_.begin()->first <= Clock::now()) {
+    CmId& id = ids_.at(timers_.extract(timers_.begin()).mapped());
+    id.state = State::closed;
+    if (early_requests_.erase(id.handle) == 0) {
+      id.channel->post(id, CmEvent::timewait_exit);
+    } else if (id.is_datagram()) {
+      id.channel->post(id, CmEvent::unreachable, kNoDatagramService);
+    } else {
+      id.channel->post(id, CmEvent::rejected, kNoSuchService);
+    }
   }
   const std::chrono::nanoseconds due =
-      timewaits_.empty() ? Clock::duration{} : timewaits_.front().first.time_since_epoch();
+      timers_.empty() ? Clock::duration{} : timers_.begin()->first.time_since_epoch();
   const itimerspec setting{
       .it_value = {due.count() / std::nano::den, due.count() % std::nano::den}};
   timerfd_settime(timer_.fd(), TFD_TIMER_ABSTIME, &setting, nullptr);

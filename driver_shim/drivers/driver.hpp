@@ -9,6 +9,9 @@
 
 namespace hcasim::shim {
 
+/// An mlx5 QP's ring may start this far into a page, or any multiple.
+inline constexpr uint64_t kRingOffsetUnit = kPageSize / 64;
+
 /// What the driver learned from the adapter when it started.
 struct AdapterFacts {
   FirmwareVersion firmware;

@@ -115,6 +115,7 @@ class Mlx5Driver final : public Driver, private Commands {
   }
 
   Qpn create_qp(QpContext& context, const DmaMemory& buffer) override {
+    context.pages.ring_offset = buffer.bus_address() % kPageSize / kRingOffsetUnit;
     return create<Qpn>(command(Command::create_qp, qp_layout, kQpContextAt, context, &buffer));
   }
 

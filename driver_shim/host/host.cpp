@@ -3,8 +3,10 @@
 namespace hcasim::shim {
 
 Host::Host(const sc_core::sc_module_name& name, bool fragmented_memory)
-    : sc_module(name),
-      iommu_(fragmented_memory, [this] { dma->invalidate_direct_mem_ptr(0, ~sc_dt::uint64{0}); }) {
+    : sc_module(name), iommu_(fragmented_memory, [this] {
+        last_spans_ = {};
+        dma->invalidate_direct_mem_ptr(0, ~sc_dt::uint64{0});
+      }) {
   dma.register_b_transport(this, &Host::serve_dma);
   dma.register_get_direct_mem_ptr(this, &Host::grant_dmi);
   msi.register_b_transport(this, &Host::serve_interrupt);
@@ -36,12 +38,15 @@ void Host::access_bar(tlm::tlm_generic_payload& access, tlm::tlm_command command
 
 void Host::serve_dma(tlm::tlm_generic_payload& access, sc_core::sc_time& /*delay*/) {
   const Bytes data{access.get_data_ptr(), access.get_data_length()};
-  const std::optional<Iommu::Span> span = iommu_.translate(access.get_address());
-  const uint64_t offset = span ? access.get_address() - span->first : 0;
-  bool done = span && data.size() <= span->length - offset;
+  Iommu::Span& span = last_spans_[access.is_write() ? 1 : 0];
+  if (access.get_address() - span.first >= span.length)
+    span = iommu_.translate(access.get_address()).value_or(Iommu::Span{});
+  const uint64_t offset = access.get_address() - span.first;
+  bool done = offset < span.length && data.size() <= span.length - offset;
   if (done && access.is_write())
-    done = span->writable && span->process->write(span->address + offset, data);
-  if (done && access.is_read()) done = span->process->read(span->address + offset, data);
+    done = span.writable && span.process->dma_write(span.address + offset, data);
+  if (done && access.is_read())
+    done = span.process->dma_read(span.address + offset, data, span.address + span.length);
   access.set_response_status(done ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
 }
 
@@ -51,8 +56,9 @@ bool Host::grant_dmi(tlm::tlm_generic_payload& access, tlm::tlm_dmi& dmi) {
   dmi.set_end_address(span ? span->first + span->length - 1 : access.get_address());
   if (!span || span->memory == nullptr) return false;
   dmi.set_dmi_ptr(span->memory);
-  dmi.set_granted_access(span->writable ? tlm::tlm_dmi::DMI_ACCESS_READ_WRITE
-                                        : tlm::tlm_dmi::DMI_ACCESS_READ);
+  dmi.set_granted_access(span->writable && !span->process->holds_writes()
+                             ? tlm::tlm_dmi::DMI_ACCESS_READ_WRITE
+                             : tlm::tlm_dmi::DMI_ACCESS_READ);
   return true;
 }
 

@@ -30,6 +30,8 @@ class Host : public sc_core::sc_module, public PciFunction {
   bool grant_dmi(tlm::tlm_generic_payload& access, tlm::tlm_dmi& dmi);
   void serve_interrupt(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
 
+  /// Where the last read and the last write went.
+  std::array<Iommu::Span, 2> last_spans_{};
   Iommu iommu_;
   std::function<void(uint16_t)> handler_;
   /// Making a payload allocates, so writes share this one. An interrupt handler that runs inside

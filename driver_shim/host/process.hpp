@@ -28,8 +28,17 @@ class Process {
   virtual bool read(uint64_t address, Bytes data) = 0;
   virtual bool write(uint64_t address, ConstBytes data) = 0;
 
+  /// The adapter's accesses. A read may run ahead, as far as `pinned_end`.
+  virtual bool dma_read(uint64_t address, Bytes data, uint64_t /*pinned_end*/) {
+    return read(address, data);
+  }
+  virtual bool dma_write(uint64_t address, ConstBytes data) { return write(address, data); }
+  /// If so, the adapter's writes are seen only after `settle`, and none may bypass `dma_write`.
+  virtual bool holds_writes() const { return false; }
+  virtual void settle() {}
+
   /// Prepares whole pages for DMA. Returns where the simulator can reach them, or null if it has
-  /// to use `read` and `write`.
+  /// to use `dma_read` and `dma_write`.
   virtual uint8_t* pin(uint64_t address, uint64_t length, bool writable) = 0;
   virtual void unpin(uint64_t address, uint64_t length) = 0;
 

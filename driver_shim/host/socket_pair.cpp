@@ -10,7 +10,7 @@
 
 namespace hcasim::shim {
 
-SocketPair::SocketPair(Process& process) {
+SocketPair::SocketPair(Process& process) : process_(process) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
   // The simulator's own process must get the lowest free number, as from the kernel: that a number
@@ -22,6 +22,7 @@ SocketPair::SocketPair(Process& process) {
 }
 
 bool SocketPair::send(ConstBytes data) {
+  process_.settle();
   return ::send(our_end_.get(), data.data(), data.size(), MSG_DONTWAIT | MSG_NOSIGNAL) ==
          std::ssize(data);
 }

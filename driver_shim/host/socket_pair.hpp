@@ -13,12 +13,13 @@ class SocketPair {
 
   /// The descriptor's number in the process.
   int fd() const { return user_fd_; }
-  /// False unless all of it went.
+  /// It comes after the CQEs that the adapters have written. False unless all of it went.
   bool send(ConstBytes data);
   /// Reads what the process has not, and returns how much that was.
   size_t take_back(Bytes room);
 
  private:
+  Process& process_;
   UniqueFd our_end_;
   UniqueFd their_end_;
   int user_fd_;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -61,7 +62,7 @@ int Connection::call(Call call, int* installed) {
   if (socket_ < 0) {
     if (const int error = connect()) return error;
   }
-  UniqueFd spare(installed != nullptr ? fcntl(alarm_, F_DUPFD_CLOEXEC, 0) : -1);
+  UniqueFd spare(installed != nullptr ? fcntl(shared_file_, F_DUPFD_CLOEXEC, 0) : -1);
   call.spare_fd = spare.get();
   Answer answer;
   Descriptors brought;
@@ -93,11 +94,6 @@ void Connection::ring(int fd, uint32_t offset, ConstBytes data) {
   std::ranges::copy(data, store.data.begin());
   queue_->produced = produced + 1;
   wake();
-}
-
-void Connection::note_empty_poll() {
-  [[gnu::tls_model("initial-exec")]] static thread_local constinit uint32_t polls = 0;
-  if (++polls % (1U << 14) == 0) check_simulator();
 }
 
 void* Connection::take_ring(size_t size) {
@@ -147,8 +143,8 @@ int Connection::greet(UniqueFd socket, uint8_t* pages) {
     return EIO;
   }
   if (answer.error != 0) return answer.error;
-  auto& [shared_file, alarm] = brought;
-  if (!alarm) return EMFILE;
+  UniqueFd& shared_file = brought[0];
+  if (!shared_file) return EMFILE;
   // Only what is in use is accessible, or mlockall would fill all of it.
   if (mmap(pages, SharedPages::kSize, PROT_NONE, MAP_SHARED | MAP_FIXED, shared_file.get(), 0) ==
           MAP_FAILED ||
@@ -156,19 +152,19 @@ int Connection::greet(UniqueFd socket, uint8_t* pages) {
     return errno;
   }
   madvise(pages, SharedPages::kSize, MADV_DONTDUMP);
+  // Where Yama is in force, this lets the simulator use its faster way to our memory.
+  prctl(PR_SET_PTRACER, peer_process(socket.get()));
   queue_ = reinterpret_cast<DoorbellQueue*>(pages);
   const std::lock_guard lock(arena_lock_);
   arena_.use(pages + SharedPages::kRingsAt, SharedPages::kSize - SharedPages::kRingsAt);
   shared_file_ = shared_file.release();
-  alarm_ = alarm.release();
   socket_ = socket.release();
   return 0;
 }
 
 void Connection::wake() {
   if (queue_->simulator_sleeps == 0 || queue_->simulator_sleeps.exchange(0) == 0) return;
-  const uint64_t one = 1;
-  syscall(SYS_write, alarm_.load(), &one, sizeof one);
+  send_message(socket_, bytes_of(Call{Call::Kind::wake}));
 }
 
 void Connection::check_simulator() {
@@ -186,7 +182,7 @@ void Connection::start_afresh() {
     mmap(rings, arena_.used(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
          shared_file_, SharedPages::kRingsAt);
   }
-  for (std::atomic<int>* fd : {&socket_, &alarm_, &shared_file_}) close(fd->exchange(-1));
+  for (std::atomic<int>* fd : {&socket_, &shared_file_}) close(fd->exchange(-1));
   arena_.use(nullptr, 0);
   queue_ = nullptr;
   consumed_ = 0;

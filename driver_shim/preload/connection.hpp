@@ -24,13 +24,16 @@ class Connection {
   /// Returns 0 or an errno. If the answer brings a descriptor, its number goes to `installed`.
   int call(Call call, int* installed = nullptr);
   void ring(int fd, uint32_t offset, ConstBytes data);
-  /// For a thread that spins on a CQ, each time that it finds nothing.
-  void note_empty_poll();
+  void begin_post() { ++queue_->posts_begun; }
+  uint32_t posts_begun() const { return queue_->posts_begun.load(std::memory_order_relaxed); }
+  Nap& nap() { return queue_->client_naps; }
 
+  /// Finds out whether the simulator is `lost`.
+  void check_simulator();
   bool lost() const { return lost_.load(std::memory_order_relaxed); }
   /// False in a child of vfork, which shares our memory but not our descriptors.
   bool is_this_process() const { return getpid() == pid_; }
-  bool uses(int fd) const { return fd == socket_ || fd == alarm_ || fd == shared_file_; }
+  bool uses(int fd) const { return fd == socket_ || fd == shared_file_; }
   /// Counts the forks between the first program and this process.
   uint32_t generation() const { return generation_; }
 
@@ -43,7 +46,6 @@ class Connection {
   int connect();
   int greet(UniqueFd socket, uint8_t* pages);
   void wake();
-  void check_simulator();
   void start_afresh();
 
   static inline std::atomic<Connection*> instance_;
@@ -54,7 +56,6 @@ class Connection {
   pid_t pid_ = getpid();
   uint32_t generation_ = 0;
   std::atomic<int> socket_ = -1;
-  std::atomic<int> alarm_ = -1;
   std::atomic<int> shared_file_ = -1;
   DoorbellQueue* queue_ = nullptr;
   /// As last read from the queue.

@@ -1,8 +1,11 @@
 #include "driver_shim/preload/provider_hooks.hpp"
 
+#include <cstdlib>
+
 #include "driver_shim/client/hidden_symbol.hpp"
 #include "driver_shim/preload/connection.hpp"
 #include "driver_shim/preload/remote_link.hpp"
+#include "driver_shim/preload/spin.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -10,35 +13,59 @@ namespace {
 /// A fabric has one kind of adapter, and so a process has one provider.
 std::atomic<decltype(ibv_context_ops::poll_cq)> provider_poll;
 
+[[gnu::tls_model("initial-exec")]] thread_local constinit Spin spin;
+
 int poll_cq(ibv_cq* cq, int room, ibv_wc* completions) {
-  const int found = provider_poll.load(std::memory_order_relaxed)(cq, room, completions);
-  if (found != 0) return found;
-  Connection& connection = *Connection::existing();
-  connection.note_empty_poll();
-  return connection.lost() ? -EIO : 0;
+  const auto poll = provider_poll.load(std::memory_order_relaxed);
+  int found = poll(cq, room, completions);
+  if (found == 0) {
+    if (!RemoteLink::get().reaches(cq->context->cmd_fd)) return -EIO;
+    if (!spin.count_empty_poll()) return 0;
+    Connection& connection = *Connection::existing();
+    if (spin.should_check_simulator()) connection.check_simulator();
+    if (!spin.should_nap(connection.posts_begun())) return 0;
+    connection.nap().announce();
+    found = poll(cq, room, completions);
+    if (found == 0) {
+      connection.nap().take(Spin::kNap);
+      return 0;
+    }
+  }
+  spin.end();
+  return found;
 }
 
-/// Both providers let a program say where their rings go, in the same way. A program that does so
-/// itself overrules this.
-void supply_rings(ibv_context& context) {
-  constexpr int kBufferAllocators = 1;
-  struct {
-    void* (*take)(size_t size, void* data);
-    void (*give_back)(void* pages, void* data);
-    void* data;
-  } allocators{[](size_t size, void*) { return Connection::get().take_ring(size); },
-               [](void* pages, void*) { Connection::get().give_back_ring(pages); }};
+/// Both providers let a program say where their rings go, in the same way.
+struct RingAllocators {
+  void* (*take)(size_t size, void* context);
+  void (*give_back)(void* pages, void* context);
+  void* context;
+};
 
+void set_allocators(RingAllocators allocators) {
+  constexpr int kBufferAllocators = 1;
   Dl_info provider{};
   if (dladdr(reinterpret_cast<void*>(provider_poll.load()), &provider) == 0) return;
   void* library = dlopen(provider.dli_fname, RTLD_NOW | RTLD_NOLOAD);
   for (const char* name : {"mlx5dv_set_context_attr", "mlx4dv_set_context_attr"}) {
-    if (void* set = dlsym(library, name)) {
-      reinterpret_cast<int (*)(ibv_context*, int, void*)>(set)(&context, kBufferAllocators,
-                                                               &allocators);
+    if (const auto set = reinterpret_cast<int (*)(void*, int, void*)>(dlsym(library, name))) {
+      set(allocators.context, kBufferAllocators, &allocators);
       return;
     }
   }
+}
+
+/// libmlx5 ignores these while it has allocators.
+bool user_chooses_pages() {
+  return getenv("MLX_QP_ALLOC_TYPE") != nullptr || getenv("MLX_CQ_ALLOC_TYPE") != nullptr ||
+         getenv("MLX_SRQ_ALLOC_TYPE") != nullptr;
+}
+
+void give_back_ring(void* pages, void* /*context*/) { Connection::get().give_back_ring(pages); }
+
+void* take_ring(size_t size, void* context) {
+  if (user_chooses_pages()) set_allocators({nullptr, give_back_ring, context});
+  return Connection::get().take_ring(size);
 }
 
 }  // namespace
@@ -46,7 +73,8 @@ void supply_rings(ibv_context& context) {
 void hook_provider(ibv_context& context) {
   if (context.ops.poll_cq == poll_cq) return;
   provider_poll = std::exchange(context.ops.poll_cq, poll_cq);
-  supply_rings(context);
+  // A program that sets allocators itself overrules this. Its rings work too, but more slowly.
+  if (!user_chooses_pages()) set_allocators({take_ring, give_back_ring, &context});
   forward_doorbells(&context);
 }
 
@@ -60,4 +88,10 @@ extern "C" int ibv_cmd_query_device_any(ibv_context* context, const void* input,
   RemoteLink::introduce(context);
   return next<ibv_cmd_query_device_any>("ibv_cmd_query_device_any")(context, input, attributes,
                                                                     size, response, response_size);
+}
+
+/// A duplicate of a device's descriptor is no device here, which libibverbs would call EINVAL.
+extern "C" ibv_context* ibv_import_device(int /*fd*/) {
+  errno = EOPNOTSUPP;
+  return nullptr;
 }

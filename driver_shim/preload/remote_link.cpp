@@ -124,6 +124,8 @@ bool RemoteLink::reaches(int fd) {
   return descriptors_[fd].generation == connection.generation() && !connection.lost();
 }
 
+void RemoteLink::begin_post() { Connection::existing()->begin_post(); }
+
 void RemoteLink::ring(int fd, uint32_t offset, ConstBytes data) {
   Connection::existing()->ring(fd, offset, data);
 }

@@ -28,6 +28,7 @@ class RemoteLink final : public KernelLink {
   bool close(int fd) override;
   int ioctl(int fd, unsigned long request, void* argument) override;
   bool reaches(int fd) override;
+  void begin_post() override;
   void ring(int fd, uint32_t offset, ConstBytes data) override;
   const char* locate(const char* path, PathBuffer& buffer) override;
 

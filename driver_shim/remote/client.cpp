@@ -1,7 +1,5 @@
 #include "driver_shim/remote/client.hpp"
 
-#include <sys/eventfd.h>
-
 #include "driver_shim/sysfs/tree.hpp"
 
 namespace hcasim::shim {
@@ -43,11 +41,12 @@ void Client::on_call() {
   Call call{};
   Descriptors given;
   ended_ |= !receive_message(socket_.fd(), bytes_of(call), given);
-  if (ended_) return;
+  if (ended_ || call.kind == Call::Kind::wake) return;
   if (!process_) return greet(call, std::move(given[0]));
 
   process_->offer_number(call.spare_fd);
   const Answer answer{errno_of([&] { serve(call); })};
+  process_->settle();
   const UniqueFd installed = process_->take_installed();
   ended_ = installed ? !send_message(socket_.fd(), bytes_of(answer), {installed.get()})
                      : !send_message(socket_.fd(), bytes_of(answer));
@@ -56,13 +55,12 @@ void Client::on_call() {
 void Client::greet(const Call& call, UniqueFd memory) {
   const Answer answer{errno_of([&] {
     require(call.kind == Call::Kind::hello && call.value == kProtocolVersion, EPROTO);
-    alarm_.emplace(services_.poller, UniqueFd(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
-                   nullptr);
-    process_.emplace(peer_process(socket_.fd()), std::move(memory), call.address);
+    process_.emplace(services_.processes, peer_process(socket_.fd()), std::move(memory),
+                     call.address);
   })};
   if (answer.error != 0) send_message(socket_.fd(), bytes_of(answer));
-  ended_ = answer.error != 0 ||
-           !send_message(socket_.fd(), bytes_of(answer), {process_->shared_file(), alarm_->fd()});
+  ended_ =
+      answer.error != 0 || !send_message(socket_.fd(), bytes_of(answer), {process_->shared_file()});
 }
 
 void Client::serve(const Call& call) {

@@ -15,6 +15,7 @@ struct Services {
   Poller& poller;
   std::vector<IbDevice*> devices;
   ConnectionManager& connections;
+  RemoteProcesses& processes;
   /// Lets the adapters do what real ones would have done by the time that a system call arrives.
   std::function<void()> before_call;
   std::function<void()> refresh_sysfs;
@@ -43,7 +44,6 @@ class Client {
 
   const Services& services_;
   Poller::Watch socket_;
-  std::optional<Poller::Watch> alarm_;
   std::optional<RemoteProcess> process_;
   /// By their descriptors in the process.
   std::map<int, std::unique_ptr<File>> files_;

@@ -9,7 +9,7 @@ namespace hcasim::shim {
 
 Poller::Watch::Watch(Poller& poller, UniqueFd fd, std::function<void()> on_readable)
     : poller_(poller), fd_(std::move(fd)), on_readable_(std::move(on_readable)) {
-  epoll_event wanted{.events = on_readable_ ? EPOLLIN : EPOLLIN | EPOLLET, .data = {.ptr = this}};
+  epoll_event wanted{.events = EPOLLIN, .data = {.ptr = this}};
   checked(epoll_ctl(poller.epoll_.get(), EPOLL_CTL_ADD, fd_.get(), &wanted));
 }
 
@@ -31,10 +31,7 @@ void Poller::wait(std::optional<std::chrono::nanoseconds> limit) {
   }
   std::array<epoll_event, 64> events;
   const int count = epoll_wait(epoll_.get(), events.data(), events.size(), limit ? 0 : -1);
-  for (int i = 0; i < count; ++i) {
-    auto* watch = static_cast<Watch*>(events[i].data.ptr);
-    if (watch->on_readable_) ready_.push_back(watch);
-  }
+  for (int i = 0; i < count; ++i) ready_.push_back(static_cast<Watch*>(events[i].data.ptr));
 }
 
 void Poller::dispatch() {

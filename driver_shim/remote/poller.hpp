@@ -15,7 +15,6 @@ class Poller {
   /// Owns a descriptor, and calls back while it is readable. A callback must destroy no watch.
   class Watch {
    public:
-    /// With no callback, each write to the descriptor just ends one wait.
     Watch(Poller& poller, UniqueFd fd, std::function<void()> on_readable);
     Watch(const Watch&) = delete;
     Watch& operator=(const Watch&) = delete;

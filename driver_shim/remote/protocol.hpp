@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "driver_shim/remote/nap.hpp"
+
 // What passes between the preloaded library and the simulator. The simulator believes none of it.
 namespace hcasim::shim {
 
@@ -15,11 +17,11 @@ inline constexpr const char* kSysfsVariable = "SYSFS_PATH";
 inline constexpr uint64_t kProtocolVersion = 1;
 inline constexpr const char* kConnectionManagerFile = "rdma_cm";
 
-/// A system call. Each gets one Answer, and none waits for anything.
+/// A system call. Each but `wake` gets one Answer, and none waits for anything.
 struct Call {
   enum class Kind : uint32_t {
     /// Comes first, with /proc/self/mem. `value` is the version, and `address` is where the process
-    /// will map the SharedPages. They come back, with the eventfd that wakes the simulator.
+    /// will map the SharedPages. Their file comes back.
     hello,
     /// The file's name is at `address`, and `value` is its length.
     open,
@@ -28,6 +30,10 @@ struct Call {
     /// `value` is the length.
     write,
     refresh_sysfs,
+    /// There are doorbells. Woken by a socket rather than a futex or an eventfd, the simulator is
+    /// put
+    /// on the caller's core when no other is free, which saves an interrupt between processors.
+    wake,
   };
 
   Kind kind;
@@ -55,9 +61,13 @@ struct DoorbellQueue {
   };
 
   alignas(64) std::atomic<uint32_t> produced;
+  /// Goes up before a WQE can be seen, to end the simulator's trust in what it has read ahead.
+  alignas(64) std::atomic<uint32_t> posts_begun;
   alignas(64) std::atomic<uint32_t> consumed;
   /// Whoever clears this must wake the simulator.
   alignas(64) std::atomic<uint32_t> simulator_sleeps;
+  /// Until a CQE is written.
+  alignas(64) Nap client_naps;
   std::array<Store, kSize> stores;
 };
 

@@ -2,27 +2,44 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
-#include <fstream>
+#include <algorithm>
+#include <cstring>
 
 #include "driver_shim/errno_error.hpp"
+#include "firmware_if/numbers.hpp"
 
 namespace hcasim::shim {
+namespace {
 
-RemoteProcess::RemoteProcess(pid_t pid, UniqueFd memory, uint64_t shared_address)
-    : pid_(pid),
-      memory_(std::move(memory)),
+/// A read that follows on the last one takes this many times its size, and a page at least.
+constexpr uint64_t kAheadFactor = 16;
+constexpr uint64_t kMaxAhead = 64 << 10;
+
+}  // namespace
+
+void RemoteProcesses::settle() {
+  for (RemoteProcess* process : unsettled_) process->write_payload();
+  for (RemoteProcess* process : unsettled_) process->write_rings();
+  unsettled_.clear();
+}
+
+uint64_t RemoteProcesses::epoch() const {
+  uint64_t sum = 0;
+  for (const RemoteProcess* process : all_)
+    sum += process->doorbells().posts_begun.load(std::memory_order_acquire);
+  return sum;
+}
+
+RemoteProcess::RemoteProcess(RemoteProcesses& others, pid_t pid, UniqueFd memory,
+                             uint64_t shared_address)
+    : others_(others),
+      pid_(pid),
+      memory_(pid, std::move(memory), shared_address),
       shared_file_(checked(memfd_create("hcasim-rings", MFD_CLOEXEC | MFD_ALLOW_SEALING))),
       shared_address_(shared_address) {
-  // Any other file could make the simulator wait.
-  struct statfs file_system{};
-  checked(fstatfs(memory_.get(), &file_system));
-  require(file_system.f_type == PROC_SUPER_MAGIC);
-
   checked(ftruncate(shared_file_.get(), SharedPages::kSize));
   // If the client could shorten the file, touching it would kill the simulator.
   checked(fcntl(shared_file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL));
@@ -31,30 +48,58 @@ RemoteProcess::RemoteProcess(pid_t pid, UniqueFd memory, uint64_t shared_address
   require(pages != MAP_FAILED, ENOMEM);
   madvise(pages, SharedPages::kSize, MADV_DONTDUMP);
   shared_ = static_cast<uint8_t*>(pages);
+  others.all_.push_back(this);
 }
 
-RemoteProcess::~RemoteProcess() { munmap(shared_, SharedPages::kSize); }
-
-bool RemoteProcess::read(uint64_t address, Bytes data) {
-  const ssize_t done = pread(memory_.get(), data.data(), data.size(), static_cast<off_t>(address));
-  gone_ |= done == 0 && !data.empty();
-  return done == std::ssize(data);
+RemoteProcess::~RemoteProcess() {
+  others_.settle();
+  std::erase(others_.all_, this);
+  for (RemoteProcess* other : others_.all_) other->ahead_.size = 0;
+  munmap(shared_, SharedPages::kSize);
 }
 
-bool RemoteProcess::write(uint64_t address, ConstBytes data) {
-  const ssize_t done = pwrite(memory_.get(), data.data(), data.size(), static_cast<off_t>(address));
-  gone_ |= done == 0 && !data.empty();
-  // Pinned pages outlive their process, so a real adapter would notice nothing.
-  return done == std::ssize(data) || gone_;
+bool RemoteProcess::dma_read(uint64_t address, Bytes data, uint64_t pinned_end) {
+  const bool follows = address - std::exchange(last_read_end_, address + data.size()) < kPageSize;
+  const uint64_t into = address - ahead_.address;
+  if (into < ahead_.size && data.size() <= ahead_.size - into && ahead_.epoch == others_.epoch()) {
+    std::memcpy(data.data(), &ahead_.data[into], data.size());
+    return true;
+  }
+
+  uint64_t size = data.size();
+  if (follows && !shares_memory_) {
+    const uint64_t wanted = std::clamp<uint64_t>(kAheadFactor * size, kPageSize, kMaxAhead);
+    size = std::max(size, std::min(wanted, pinned_end - address));
+  }
+  if (shares_memory_ || payload_.touches(address, size)) settle();
+  if (size > data.size()) {
+    ahead_.data.resize(kMaxAhead);
+    ahead_.epoch = others_.epoch();
+    ahead_.address = address;
+    ahead_.size = memory_.read(address, Bytes(ahead_.data).first(size)) ? size : 0;
+    if (ahead_.size != 0) {
+      std::memcpy(data.data(), ahead_.data.data(), data.size());
+      return true;
+    }
+  }
+  return memory_.read(address, data);
+}
+
+bool RemoteProcess::dma_write(uint64_t address, ConstBytes data) {
+  if (payload_.empty() && ring_entries_.empty()) others_.unsettled_.push_back(this);
+  HeldWrites& held = in_rings(address, data.size()) != nullptr ? ring_entries_ : payload_;
+  held.add(address, data);
+  if (address < ahead_.address + ahead_.size && ahead_.address < address + data.size())
+    ahead_.size = 0;
+  if (held.full()) settle();
+  return true;
 }
 
 uint8_t* RemoteProcess::pin(uint64_t address, uint64_t length, bool writable) {
-  const uint64_t offset = address - shared_address_;
-  if (offset >= SharedPages::kRingsAt && offset < SharedPages::kSize &&
-      length <= SharedPages::kSize - offset) {
-    return shared_ + offset;
-  }
-  require(is_mapped(address, length, writable), EFAULT);
+  if (uint8_t* memory = in_rings(address, length)) return memory;
+  const ForeignMemory::Mapping mapping = memory_.inspect(address, length, writable);
+  require(mapping.accessible, EFAULT);
+  shares_memory_ |= mapping.shared;
   return nullptr;
 }
 
@@ -70,19 +115,31 @@ FileId RemoteProcess::identify(int fd) {
   return {status.st_dev, status.st_ino};
 }
 
-bool RemoteProcess::is_mapped(uint64_t address, uint64_t length, bool writable) const {
-  const uint64_t end = address + length;
-  std::ifstream maps(fmt::format("/proc/{}/maps", pid_));
-  // As in "7f00c0000000-7f00c0021000 rw-p ...", in the order of the addresses.
-  for (std::string line; address < end && std::getline(maps, line);) {
-    char* rest = nullptr;
-    const uint64_t first = std::strtoull(line.c_str(), &rest, 16);
-    const uint64_t limit = std::strtoull(rest + 1, &rest, 16);
-    if (limit <= address) continue;
-    if (first > address || !std::string_view(rest).starts_with(writable ? " rw" : " r")) break;
-    address = limit;
+uint8_t* RemoteProcess::in_rings(uint64_t address, uint64_t length) const {
+  const uint64_t offset = address - shared_address_;
+  const bool inside = offset >= SharedPages::kRingsAt && offset < SharedPages::kSize &&
+                      length <= SharedPages::kSize - offset;
+  return inside ? shared_ + offset : nullptr;
+}
+
+void RemoteProcess::write_payload() {
+  memory_.scatter(payload_.data(), payload_.places());
+  payload_.clear();
+}
+
+void RemoteProcess::write_rings() {
+  if (ring_entries_.empty()) return;
+  const uint8_t* next = ring_entries_.data().data();
+  for (const auto& [base, length] : ring_entries_.places()) {
+    // An entry ends in the byte that hands it over.
+    if (uint8_t* place = in_rings(reinterpret_cast<uint64_t>(base), length)) {
+      std::memcpy(place, next, length - 1);
+      std::atomic_ref(place[length - 1]).store(next[length - 1], std::memory_order_release);
+    }
+    next += length;
   }
-  return address >= end;
+  ring_entries_.clear();
+  doorbells().client_naps.wake();
 }
 
 }  // namespace hcasim::shim

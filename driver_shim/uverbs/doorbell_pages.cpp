@@ -9,15 +9,14 @@
 
 namespace hcasim::shim {
 
-template <class T>
-void DoorbellPages::store(uint32_t offset, const T& value) {
-  checked(pwrite(file_.get(), &value, sizeof value, offset));
+void DoorbellPages::store(uint32_t offset, ConstBytes data) {
+  checked(pwrite(file_.get(), data.data(), data.size(), offset));
 }
 
 DoorbellPages::DoorbellPages(const DoorbellDirectory& layout)
     : file_(checked(memfd_create("uverbs", MFD_CLOEXEC))), directory_(layout) {
   checked(ftruncate(file_.get(), DoorbellDirectory::kOffset + kPageSize));
-  store(DoorbellDirectory::kOffset, directory_);
+  store(DoorbellDirectory::kOffset, bytes_of(directory_));
 }
 
 UniqueFd DoorbellPages::duplicate() const {
@@ -33,10 +32,11 @@ uint32_t DoorbellPages::add(Uar uar, std::initializer_list<uint64_t> bar_address
 
   for (const DoorbellDirectory::Register& place : directory_.registers) {
     if (place.takes_blueflame)
-      store(offset + place.offset + DoorbellDirectory::kMarkOffset, DoorbellDirectory::kUntouched);
+      store(offset + place.offset + DoorbellDirectory::kMarkOffset,
+            bytes_of(DoorbellDirectory::kUntouched));
   }
   directory_.group_count = pages_.size() / bar_addresses.size();
-  store(DoorbellDirectory::kOffset, directory_);
+  store(DoorbellDirectory::kOffset, bytes_of(directory_));
   return offset;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "driver_shim/client/doorbell_directory.hpp"
-#include "driver_shim/unique_fd.hpp"
+#include "driver_shim/host/process.hpp"
 #include "firmware_if/numbers.hpp"
 
 namespace hcasim::shim {
@@ -19,6 +19,8 @@ class DoorbellPages {
   /// Adds a UAR's group of pages, and returns its offset in the file.
   uint32_t add(Uar uar, std::initializer_list<uint64_t> bar_addresses);
   void remove(Uar uar);
+  /// Fills part of a page that the provider maps only to read it.
+  void store(uint32_t offset, ConstBytes data);
   /// Where a UAR's group is, if the file has it.
   std::optional<uint32_t> offset_of(Uar uar) const;
   /// Where a store at this offset goes, if anywhere.
@@ -33,9 +35,6 @@ class DoorbellPages {
     Uar uar;
     uint64_t bar_address;
   };
-
-  template <class T>
-  void store(uint32_t offset, const T& value);
 
   UniqueFd file_;
   DoorbellDirectory directory_;

@@ -45,7 +45,7 @@ uint32_t File::add(std::shared_ptr<Object> object, uint64_t user_handle) {
 
 QueueMemory File::pin_queue(QueueAddresses addresses, uint64_t ring_bytes, BusAddress& record) {
   Iommu& iommu = device_.pci().iommu();
-  require(addresses.ring % kPageSize == 0 && addresses.record % 4 == 0);
+  require(addresses.ring % addresses.ring_alignment == 0 && addresses.record % 4 == 0);
   QueueMemory memory{
       std::make_unique<DmaMemory>(iommu, process_, addresses.ring, ring_bytes, true)};
   if (addresses.record != 0) {

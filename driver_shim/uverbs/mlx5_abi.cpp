@@ -2,6 +2,7 @@
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include <bit>
+#include <cmath>
 
 #include "driver_shim/errno_error.hpp"
 #include "driver_shim/uverbs/file.hpp"
@@ -26,6 +27,19 @@ CqeCompression compression_of(uint8_t format) {
     case MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX: return CqeCompression::checksum_and_index;
     default: fail(EINVAL);
   }
+}
+
+/// Tells libmlx5 how to turn a CQE's timestamp into nanoseconds. The adapter's clock started at 0.
+void publish_clock(File& file) {
+  // The page is never brought up to date, so the scale is coarse enough not to overflow for days.
+  constexpr uint32_t kShift = 16;
+  constexpr uint32_t kCommandShift = 8;
+  const double cycle_ns = 1000 / file.device().config().core_clock_mhz;
+  const mlx5_ib_clock_info clock{
+      .mult = static_cast<uint32_t>(std::lround(cycle_ns * (1U << kShift))),
+      .shift = kShift,
+      .mask = ~uint64_t{0} >> 1};
+  file.doorbells().store((MLX5_IB_MMAP_CLOCK_INFO << kCommandShift) * kPageSize, bytes_of(clock));
 }
 
 class Mlx5Abi final : public ProviderAbi {
@@ -63,6 +77,7 @@ class Mlx5Abi final : public ProviderAbi {
                 given.max_cqe_version >= 1,
             EOPNOTSUPP);
     const Limits& limits = file.device().facts().limits;
+    publish_clock(file);
     request.provider_out(mlx5_ib_alloc_ucontext_resp{
         .qp_tab_size = 1U << limits.log_max_qps,
         .bf_reg_size = kBlueFlameRegisterSize,
@@ -78,6 +93,7 @@ class Mlx5Abi final : public ProviderAbi {
         .cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
         .eth_min_inline = static_cast<uint8_t>(
             limits.needs_inline_header ? MLX5_USER_INLINE_MODE_L2 : MLX5_USER_INLINE_MODE_NONE),
+        .clock_info_versions = 1U << MLX5_IB_CLOCK_INFO_V1,
         .log_uar_size = kLogPageSize,
         .num_uars_per_page = 1});
   }
@@ -157,6 +173,9 @@ class Mlx5Abi final : public ProviderAbi {
               given.rq_wqe_shift < std::bit_width(uint32_t{limits.max_receive_wqe_bytes}));
       context.log_rq_size = log_size(given.rq_wqe_count);
       context.log_rq_stride = given.rq_wqe_shift;
+      qp.capacity.max_recv_wr = given.rq_wqe_count;
+      qp.capacity.max_recv_sge =
+          (1U << given.rq_wqe_shift) / kSegmentSize - (context.signed_wqes ? 1 : 0);
     }
 
     if ((given.flags & MLX5_QP_FLAG_SCATTER_CQE) != 0) {
@@ -170,7 +189,8 @@ class Mlx5Abi final : public ProviderAbi {
       }
     }
     return {given.buf_addr, given.db_addr,
-            is_raw ? std::optional<uint64_t>(given.sq_buf_addr) : std::nullopt};
+            is_raw ? std::optional<uint64_t>(given.sq_buf_addr) : std::nullopt,
+            is_raw ? kPageSize : kRingOffsetUnit};
   }
 
   void read_raw_qp(const Request& request, RawQpParts& parts) override {

@@ -16,6 +16,7 @@ struct QueueAddresses {
   uint64_t record = 0;
   /// Set if a QP's send queue is not in `ring`.
   std::optional<uint64_t> send_ring;
+  uint64_t ring_alignment = kPageSize;
 };
 
 /// What a QP's creation tells the provider's part.

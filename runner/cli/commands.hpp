@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 namespace CLI {
 class App;
 }
@@ -13,7 +15,7 @@ void add_perf_command(CLI::App& app, int& status);
 void add_accuracy_command(CLI::App& app, int& status);
 void add_fit_command(CLI::App& app);
 void add_keys_command(CLI::App& app);
-void add_exec_command(CLI::App& app, int& status);
+void add_exec_command(CLI::App& app, std::span<char* const> arguments, int& status);
 void add_decode_command(CLI::App& app);
 
 }  // namespace hcasim::runner

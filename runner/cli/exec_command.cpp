@@ -1,12 +1,13 @@
 #include <CLI/CLI.hpp>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
 #include "runner/exec/exec.hpp"
 
 namespace hcasim::runner {
 
-void add_exec_command(CLI::App& app, int& status) {
+void add_exec_command(CLI::App& app, std::span<char* const> arguments, int& status) {
   const auto options = std::make_shared<ExecOptions>();
   CLI::App* command = app.add_subcommand("exec", "Run a verbs program on simulated adapters");
   const auto add_text = [&](const char* name, const char* type, std::string& value,
@@ -15,8 +16,10 @@ void add_exec_command(CLI::App& app, int& status) {
         ->type_name(type)
         ->check([](const std::string& text) { return text.empty() ? "is empty" : ""; });
   };
+  const CLI::Option* words =
+      command->add_option("COMMAND", options->command, "The program and its arguments")->required();
   const std::array<const CLI::Option*, 5> for_any_member{
-      command->add_option("COMMAND", options->command, "The program and its arguments")->required(),
+      words,
       add_text("--adapter", "NAME|FILE", options->adapter, "Of both hosts (default: connectx-5)"),
       add_text("--link", "LINK", options->link, "infiniband (the default) or ethernet"),
       add_text("--fabric", "NAME", options->fabric,
@@ -24,8 +27,10 @@ void add_exec_command(CLI::App& app, int& status) {
       command->add_flag("-q,--quiet", options->quiet,
                         "Do not give the reasons for errors and drops")};
   add_text("--faults", "FILE", options->faults, "Inject these, written as a scenario's faults are");
-  command->add_option("--seed", options->seed, "Seed the faults with this")->type_name("N");
+  command->add_option("--seed", options->seed, "Seed the faults and the back-pressure with this")
+      ->type_name("N");
   add_trace_options(*command, options->traces);
+  add_rtl_options(*command, options->rtl);
   command->positionals_at_end();
   command->footer(R"(Examples:
   hcasim exec -- ibv_devinfo
@@ -39,6 +44,9 @@ The exit status is the command's.)");
       if (std::ranges::count(for_any_member, option) == 0)
         options->founding_option = option->get_name();
     }
+    // CLI11 takes words such as "[a,b]" and "{}" for lists, so they are taken as they were typed.
+    const auto typed = arguments.last(std::ranges::count(command->parse_order(), words));
+    options->command.assign(typed.begin(), typed.end());
     status = run_exec(*options);
   });
 }

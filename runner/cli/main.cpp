@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   add_accuracy_command(app, status);
   add_fit_command(app);
   add_keys_command(app);
-  add_exec_command(app, status);
+  add_exec_command(app, {argv, argv + argc}, status);
   add_decode_command(app);
 
   try {

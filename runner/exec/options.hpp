@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/rtl/rtl_options.hpp"
 #include "runner/trace/recording.hpp"
 
 namespace hcasim::runner {
@@ -18,6 +19,7 @@ struct ExecOptions {
   uint64_t seed = 1;
   bool quiet = false;
   TraceOptions traces;
+  RtlOptions rtl;
   /// An option that was given and that only the command which starts the fabric can have.
   std::string founding_option;
 };

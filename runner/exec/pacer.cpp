@@ -30,17 +30,18 @@ void Pacer::catch_up() {
       std::bit_floor(std::clamp<Time>(silence / kSilenceShare, 1, kSlowestPoll)));
 }
 
-bool Pacer::step(const bool& interrupted) {
-  const auto may_fire = [this] {
-    const Time work = scheduler_.next_work();
-    const Time timeout = scheduler_.next_timeout();
-    return timeout <= work ? timeout <= allowed() : work <= allowed() + kLead;
-  };
-  if (!may_fire()) return false;
+bool Pacer::has_work() const {
+  const Time work = scheduler_.next_work();
+  const Time timeout = scheduler_.next_timeout();
+  return timeout <= work ? timeout <= allowed() : work <= allowed() + kLead;
+}
+
+bool Pacer::step() {
+  if (!has_work()) return false;
   const Time end = scheduler_.next() + kStep;
   do {
     scheduler_.advance_to(scheduler_.next());
-  } while (scheduler_.next() <= end && may_fire() && !interrupted);
+  } while (scheduler_.next() <= end && has_work());
   read_clock();
   if (allowed() > scheduler_.now()) lag_ = wall_ - scheduler_.now();
   return true;

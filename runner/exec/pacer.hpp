@@ -20,9 +20,10 @@ class Pacer {
   void note_activity();
   /// After a sleep, moves simulated time on by as much as has passed, short of any timer.
   void catch_up();
-  /// Fires the timers of the next few microseconds, as far as they may fire yet, and until
-  /// `interrupted` is set. Returns false if there were none.
-  bool step(const bool& interrupted);
+  /// Fires the timers of the next few microseconds, as far as they may fire yet. Returns false if
+  /// there were none.
+  bool step();
+  bool has_work() const;
   /// How long until `step` has something to do; nothing if only a program can give it any.
   std::optional<std::chrono::nanoseconds> time_to_next() const;
 

@@ -10,16 +10,28 @@ constexpr int kBurst = 20;
 
 }  // namespace
 
+bool ReasonLog::Allowance::take(const Event& event) {
+  const auto& reason = std::get<ReasonEvent>(event.data);
+  const std::tuple subject{event.node, reason.qpn, reason.reason.cause};
+  const Clock::time_point now = Clock::now();
+  const bool repeats = subject == last_shown && now - last_shown_at < kInterval;
+  if (repeats || paid_until - now > (kBurst - 1) * kInterval) return false;
+  paid_until = std::max(paid_until, now) + kInterval;
+  last_shown = subject;
+  last_shown_at = now;
+  return true;
+}
+
 void ReasonLog::on_event(const Event& event) {
   const auto& reason = std::get<ReasonEvent>(event.data);
   // A flush follows an error that has had its line, or is what the program asked for.
   if (reason.reason.cause == Cause::flushed) return;
-  const Clock::time_point now = Clock::now();
-  if (paid_until_ - now > (kBurst - 1) * kInterval) {
+  const bool completes = reason.effect == ReasonEvent::Effect::send_completion ||
+                         reason.effect == ReasonEvent::Effect::receive_completion;
+  if (!(completes ? completions_ : packets_).take(event)) {
     ++unshown_;
     return;
   }
-  paid_until_ = std::max(paid_until_, now) + kInterval;
   count_unshown();
   print_(fmt::format("hcasim: {}: {}\n", names_.host(event.node),
                      names_.sentence(event.node, reason)));

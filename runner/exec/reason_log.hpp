@@ -8,6 +8,7 @@
 namespace hcasim::runner {
 
 /// Says why each error completion, NAK and drop happened: a burst of lines, then one a second.
+/// Completions have an allowance of their own, so that the retries before one do not crowd it out.
 class ReasonLog : public Listener {
  public:
   ReasonLog(const Names& names, std::function<void(const std::string& line)> print)
@@ -20,10 +21,19 @@ class ReasonLog : public Listener {
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct Allowance {
+    bool take(const Event& event);
+
+    /// When the lines so far would have been through, at the steady rate.
+    Clock::time_point paid_until;
+    std::tuple<NodeId, Qpn, Cause> last_shown{};
+    Clock::time_point last_shown_at;
+  };
+
   const Names& names_;
   std::function<void(const std::string&)> print_;
-  /// When the lines so far would have been through, at the steady rate.
-  Clock::time_point paid_until_;
+  Allowance completions_;
+  Allowance packets_;
   uint64_t unshown_ = 0;
 };
 

@@ -21,10 +21,10 @@ class Server {
   void stop_listening() { listener_.reset(); }
 
  private:
-  /// Returns false if there was nothing to do.
-  bool work();
-  void finish_work_in_hand();
+  /// Returns false if the model ran out of work before it had taken this many steps.
+  bool work(int steps);
   bool doorbell_waits() const;
+  bool spin_for_doorbell();
   void sleep();
   void refresh_sysfs();
 
@@ -32,10 +32,14 @@ class Server {
   shim::SysfsAttributes& sysfs_;
   Pacer pacer_;
   shim::ConnectionManager connections_;
+  shim::RemoteProcesses processes_;
   shim::Services services_;
   std::optional<shim::Poller::Watch> listener_;
   std::list<shim::Client> clients_;
-  /// When sysfs was last brought up to date, if anything has happened since.
+  Time last_look_at_calls_ = 0;
+  uint32_t backoff_ = 0;
+  uint32_t sleeps_before_spin_ = 0;
+  /// When the model first did something that sysfs does not show yet.
   std::optional<Time> sysfs_stale_since_;
 };
 

@@ -12,6 +12,7 @@
 #include "runner/exec/reason_log.hpp"
 #include "runner/exec/server.hpp"
 #include "runner/input_error.hpp"
+#include "runner/rtl/cosimulation.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -53,66 +54,114 @@ Welcome welcome_to(const TestbedSpec& spec, const std::string& sysfs) {
   return welcome;
 }
 
-/// Throws if the simulator cannot start, and otherwise ends the process.
-void simulate(const FabricSpec& fabric, const ExecOptions& options, const std::string& socket_name,
-              UniqueFd listener, UniqueFd founder) {
-  shim::Poller poller;
-  bool terminated = false;
-  const shim::Poller::Watch termination(poller, leave_foreground(), [&] { terminated = true; });
-  shim::raise_descriptor_limit();
-
-  TestbedSpec spec = fabric.testbed;
-  const Names names = names_of(spec);
-  EventStream events;
-  Recording recording(options.traces,
-                      {"", spec.profile.name, *spec.profile.family, spec.link, names}, events);
-  FaultInjector injector(events, options.seed);
-  if (!fabric.faults.empty()) injector.tap_cables(spec);
-  Hardware hardware(spec, events);
-  std::optional<shim::SysfsAttributes> sysfs(
-      std::in_place, hardware.devices(), [](size_t) { return shim::SysfsAttributes::Counters{}; });
-  Server server(poller, hardware, *sysfs, client_socket_of(socket_name));
-
-  Members members(poller, welcome_to(spec, sysfs->root()), std::move(listener), std::move(founder));
-  ReasonLog log(names,
-                [&](const std::string& line) { members.print(line, Members::Topic::reason); });
-  events.subscribe(log, kEventKinds<ReasonEvent>);
-  bool succeeded = true;
-  try {
-    for (const auto& [fault, target] : fabric.faults) {
-      injector.inject(fault, target, hardware.scheduler(),
-                      target.host ? &hardware.adapter(*target.host) : nullptr);
-    }
-  } catch (...) {
-    injector.detach();
-    throw;
+shim::SysfsAttributes::Counters counter_files(const AdapterControls& adapter) {
+  shim::SysfsAttributes::Counters files;
+  for (const auto& [name, source, value] : adapter.counters(std::nullopt)) {
+    if (source == CounterName::Source::ethtool) continue;
+    const char* folder = source == CounterName::Source::counters ? "counters" : "hw_counters";
+    files.emplace_back(fmt::format("{}/{}", folder, name), value);
   }
-  if (!options.fabric.empty()) let_go_of_streams();
-  try {
-    server.run([&] { return members.remain() && !terminated; });
-    log.count_unshown();
-    recording.finish();
-  } catch (const std::exception& error) {
-    members.print(fmt::format("hcasim: {}\n", error.what()), Members::Topic::failure);
-    succeeded = false;
-  }
-  // The clients' objects need no teardown; they learn of the end from their sockets.
-  server.stop_listening();
-  sysfs.reset();
-  if (!members.remain()) members.dismiss(succeeded);
-  _exit(succeeded ? kAllHeld : kBadInput);
+  return files;
 }
+
+/// It is never destroyed: the process ends with it, and the clients learn of that from their
+/// sockets.
+class Simulator {
+ public:
+  Simulator(const FabricSpec& fabric, const ExecOptions& options)
+      : fabric_(fabric), options_(options) {}
+
+  /// Throws if it cannot.
+  void start(const std::string& socket_name, UniqueFd listener, UniqueFd founder) {
+    termination_.emplace(poller_, leave_foreground(), [this] { terminated_ = true; });
+    shim::raise_descriptor_limit();
+    build_hardware();
+    sysfs_.emplace(hardware_->devices(),
+                   [this](size_t host) { return counter_files(hardware_->adapter(host)); });
+    server_.emplace(poller_, *hardware_, *sysfs_, client_socket_of(socket_name));
+    members_.emplace(poller_, welcome_to(spec_, sysfs_->root()), std::move(listener),
+                     std::move(founder));
+    events_.subscribe(log_, kEventKinds<ReasonEvent>);
+    // A fault that starts at once would otherwise keep the above from asking the firmware.
+    for (const auto& [fault, target] : fabric_.faults) {
+      injector_.inject(fault, target, hardware_->scheduler(),
+                       target.host ? &hardware_->adapter(*target.host) : nullptr);
+    }
+    if (!options_.fabric.empty()) let_go_of_streams();
+  }
+
+  void run() {
+    attempt([this] { server_->run([this] { return members_->remain() && !terminated_; }); });
+    log_.count_unshown();
+    attempt([this] { recording_->finish(); });
+    attempt([this] {
+      // A block's problem has ended the run above, and has been told.
+      RunResult unused;
+      if (cosimulation_) cosimulation_->finish(unused);
+    });
+    server_->stop_listening();
+    remove_files();
+    if (!members_->remain()) members_->dismiss(succeeded_);
+  }
+
+  void remove_files() { sysfs_.reset(); }
+
+ private:
+  void build_hardware() {
+    const AdapterProfile& profile = spec_.profile;
+    designs_ = load_designs(options_.rtl);
+    if (!designs_.empty())
+      cosimulation_.emplace(designs_, options_.rtl, options_.seed, events_).shape(spec_);
+    if (!fabric_.faults.empty()) injector_.tap_cables(spec_);
+    recording_.emplace(options_.traces,
+                       Subject{"", profile.name, *profile.family, spec_.link, names_}, events_);
+    hardware_.emplace(spec_, events_);
+  }
+
+  void attempt(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      members_->print(fmt::format("hcasim: {}\n", error.what()), Members::Topic::failure);
+      succeeded_ = false;
+    }
+  }
+
+  const FabricSpec& fabric_;
+  const ExecOptions& options_;
+  TestbedSpec spec_ = fabric_.testbed;
+  const Names names_ = names_of(spec_);
+  EventStream events_;
+  FaultInjector injector_{events_, options_.seed};
+  ReasonLog log_{
+      names_, [this](const std::string& line) { members_->print(line, Members::Topic::reason); }};
+  std::vector<rtl::Design> designs_;
+  std::optional<Cosimulation> cosimulation_;
+  std::optional<Recording> recording_;
+  std::optional<Hardware> hardware_;
+  std::optional<shim::SysfsAttributes> sysfs_;
+  shim::Poller poller_;
+  std::optional<shim::Poller::Watch> termination_;
+  std::optional<Server> server_;
+  std::optional<Members> members_;
+  bool terminated_ = false;
+  bool succeeded_ = true;
+};
 
 }  // namespace
 
 void become_simulator(const FabricSpec& spec, const ExecOptions& options,
                       const std::string& socket_name, UniqueFd listener, UniqueFd founder) {
+  Simulator simulator(spec, options);
   try {
-    simulate(spec, options, socket_name, std::move(listener), std::move(founder));
+    simulator.start(socket_name, std::move(listener), std::move(founder));
   } catch (const std::exception& error) {
     fmt::print(stderr, "hcasim: {}\n", error.what());
+    simulator.remove_files();
+    _exit(kBadInput);
   }
-  _exit(kBadInput);
+  simulator.run();
+  _exit(kAllHeld);
 }
 
 }  // namespace hcasim::runner

@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# usage: run.sh BUILD_DIRECTORY [native|soft-roce]...
+# Measures programs under `hcasim exec`: by itself, and against Soft-RoCE in one virtual machine.
+# Each figure is the median of ROUNDS (3) runs, in which the rivals take turns.
+set -euo pipefail
+
+self=$(readlink -f "$0")
+root=${self%/tests/bench/exec/*}
+build=$(readlink -f "$1")
+shift
+with_softroce=$root/../shared/tools/with-softroce
+# shellcheck source=tests/bench/measure.sh
+source "$root/tests/bench/measure.sh"
+
+# TITLE|COLUMN OF PERFTEST'S ROW|COMMAND
+works=(
+  "Write bandwidth at 64 KiB (MiB/s)|4|ib_write_bw -s 65536 -n 5000 -N"
+  "Send bandwidth at 64 KiB (MiB/s)|4|ib_send_bw -s 65536 -n 5000 -N"
+  "Read bandwidth at 64 KiB (MiB/s)|4|ib_read_bw -s 65536 -n 5000 -N"
+  "Write rate at 64 B (M/s)|5|ib_write_bw -s 64 -n 200000 -N"
+  "Send rate at 64 B (M/s)|5|ib_send_bw -s 64 -n 200000 -N"
+  "Send latency, typical (µs)|5|ib_send_lat -s 2 -n 5000"
+  "Write latency, typical (µs)|5|ib_write_lat -s 2 -n 5000"
+)
+
+# on RIVAL PERFTEST...: RIVAL is an adapter, or soft-roce.
+on() {
+  local rival=$1 family=mlx5
+  shift
+  if [[ $rival == soft-roce ]]; then
+    SERVER_CPU=0 CLIENT_CPU=1 "$root/tests/exec/pair.sh" rxe0 rxe0 "$@" -x 1
+    return
+  fi
+  [[ $rival != connectx-3 ]] || family=mlx4
+  SERVER_CPU=0 CLIENT_CPU=1 taskset -c 0,1 "$build/bin/hcasim" exec --adapter "$rival" \
+    --link ethernet -- "$root/tests/exec/pair.sh" ${family}_0 ${family}_1 "$@"
+}
+
+median() {
+  sort -g "$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
+}
+
+# compare RIVAL...: ratios are to soft-roce, if that is the first.
+compare() {
+  local work title column command rival round cells figure
+  heading "Under \`hcasim exec\`" "$@"
+  for work in "${works[@]}"; do
+    IFS='|' read -r title column command <<<"$work"
+    read -ra command <<<"$command"
+    rm -f "$scratch"/*
+    for ((round = 0; round < ${ROUNDS:-3}; ++round)); do
+      for rival; do
+        # perftest reports 0 when its calibration of the clock is disturbed.
+        on "$rival" "${command[@]}" -m 4096 -F 2>&1 |
+          awk -v size="${command[2]}" -v column="$column" \
+            '$1 == size && $column > 0 { print $column }' >>"$scratch/$rival"
+      done
+    done
+    cells=()
+    for rival; do
+      figure=$(median "$scratch/$rival")
+      if [[ -z $figure ]]; then
+        cells+=("no figure")
+      elif [[ $rival != soft-roce && -s $scratch/soft-roce ]]; then
+        cells+=("$(calculate %.4g "$figure"), $(calculate %.1fx "$figure / $(median "$scratch/soft-roce")")")
+      else
+        cells+=("$(calculate %.4g "$figure")")
+      fi
+    done
+    row "$title" "${cells[@]}"
+  done
+}
+
+# in_test TEST PATTERN: for each adapter, the number that follows PATTERN in the test's XML.
+in_test() {
+  local adapter
+  for adapter in connectx-3 connectx-5; do
+    "$build/bin/hcasim" exec -q --adapter $adapter -- "$build/bin/exec_verbs" --gtest_filter="$1" \
+      --gtest_output="xml:$scratch/result.xml" >/dev/null
+    sed -nE "s/.*$2\"([0-9.]+)\".*/\1/p" "$scratch/result.xml"
+  done
+}
+
+native() {
+  local cells
+  compare connectx-3 connectx-5
+  mapfile -t cells < <(in_test '*EightGibibytes*' '<testcase.* time=')
+  row "Registering 8 GiB (s)" "${cells[@]}"
+  mapfile -t cells < <(in_test '*SimulatorIdle' 'name="idle_us" value=')
+  row "An idle simulator's CPU time (µs a second)" "${cells[@]}"
+}
+
+soft_roce() {
+  if [[ -e /sys/class/infiniband/rxe0 ]]; then
+    compare soft-roce connectx-3 connectx-5
+  elif [[ -x $with_softroce ]]; then
+    # It can write only under the current folder, which it sees at its real path.
+    (cd "$build" && "$(readlink -f "$with_softroce")" "$self" "$build" soft-roce)
+  else
+    printf '\nThe comparison with Soft-RoCE is left out. It needs a device rxe0 here, or %s.\n' \
+      "$with_softroce"
+  fi
+}
+
+(($#)) || set -- native soft-roce
+for part; do
+  case $part in
+    native) native ;;
+    soft-roce) soft_roce ;;
+    *)
+      echo "There is no part '$part'. The parts are native and soft-roce." >&2
+      exit 2
+      ;;
+  esac
+done

@@ -1,0 +1,21 @@
+hcasim_test_folder(LINK fmt::fmt)
+pkg_check_modules(rdmacm REQUIRED IMPORTED_TARGET librdmacm)
+
+# Programs that the tests run under `hcasim exec`. They link no part of the model.
+function(exec_program name)
+  list(TRANSFORM ARGN PREPEND programs/)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE PkgConfig::ibverbs)
+  target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(exec_test ${name})
+endfunction()
+
+exec_program(exec_verbs endpoint.cpp traffic_test.cpp safety_test.cpp connection_manager_test.cpp
+             ../../../driver_shim/remote/socket.cpp)
+hcasim_unite(exec_verbs)
+target_link_libraries(exec_verbs PRIVATE PkgConfig::rdmacm GTest::gtest_main)
+exec_program(exec_sanitized endpoint.cpp sanitized.cpp)
+target_compile_options(exec_sanitized PRIVATE -fsanitize=address)
+target_link_options(exec_sanitized PRIVATE -fsanitize=address)
+exec_program(without_process_vm without_process_vm.cpp)

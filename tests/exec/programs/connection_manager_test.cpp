@@ -1,0 +1,169 @@
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <poll.h>
+#include <rdma/rdma_cma.h>
+
+namespace hcasim::programs {
+namespace {
+
+/// An event, kept after it has been acknowledged.
+struct Heard {
+  int status = 0;
+  rdma_cm_id* id = nullptr;
+  rdma_conn_param parameters{};
+  std::string data;
+};
+
+// The expected statuses and sizes are those of Linux's cma.c and the InfiniBand specification.
+class ConnectionManager : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(server != nullptr && client != nullptr);
+    listener = make_id(server);
+    ASSERT_EQ(rdma_bind_addr(listener, address("0.0.0.0", 0)), 0);
+    ASSERT_EQ(rdma_listen(listener, 1), 0);
+    port = ntohs(rdma_get_src_port(listener));
+  }
+  void TearDown() override {
+    rdma_destroy_event_channel(server);
+    rdma_destroy_event_channel(client);
+  }
+
+  static rdma_cm_id* make_id(rdma_event_channel* channel) {
+    rdma_cm_id* id = nullptr;
+    EXPECT_EQ(rdma_create_id(channel, &id, nullptr, RDMA_PS_TCP), 0);
+    return id;
+  }
+
+  sockaddr* address(const char* ip, uint16_t number) {
+    sockaddr_in& made = addresses_[next_address_++ % addresses_.size()];
+    made = {AF_INET, htons(number), {inet_addr(ip)}};
+    return reinterpret_cast<sockaddr*>(&made);
+  }
+
+  static Heard expect(rdma_event_channel* channel, rdma_cm_event_type type) {
+    pollfd wanted{.fd = channel->fd, .events = POLLIN};
+    rdma_cm_event* event = nullptr;
+    if (poll(&wanted, 1, 10'000) != 1 || rdma_get_cm_event(channel, &event) != 0)
+      throw std::runtime_error(std::string("no ") + rdma_event_str(type));
+    EXPECT_STREQ(rdma_event_str(event->event), rdma_event_str(type));
+    const rdma_conn_param& given = event->param.conn;
+    const Heard heard{event->status,
+                      event->id,
+                      given,
+                      {static_cast<const char*>(given.private_data), given.private_data_len}};
+    rdma_ack_cm_event(event);
+    return heard;
+  }
+
+  static void add_qp(rdma_cm_id* id) {
+    ibv_qp_init_attr wanted{.cap = {1, 1, 1, 1}, .qp_type = IBV_QPT_RC};
+    ASSERT_EQ(rdma_create_qp(id, nullptr, &wanted), 0);
+  }
+
+  /// From the second adapter to the first.
+  rdma_cm_id* call(uint16_t number, std::string_view data = "hello") {
+    rdma_cm_id* id = make_id(client);
+    EXPECT_EQ(rdma_resolve_addr(id, address("127.0.0.2", 0), address("127.0.0.1", number), 1000),
+              0);
+    expect(client, RDMA_CM_EVENT_ADDR_RESOLVED);
+    EXPECT_EQ(rdma_resolve_route(id, 1000), 0);
+    expect(client, RDMA_CM_EVENT_ROUTE_RESOLVED);
+    add_qp(id);
+    rdma_conn_param request{data.data(), static_cast<uint8_t>(data.size()), 2, 4};
+    return rdma_connect(id, &request) == 0 ? id : nullptr;
+  }
+
+  static std::string padded(std::string data, size_t size) {
+    data.resize(size);
+    return data;
+  }
+
+  rdma_event_channel* server = rdma_create_event_channel();
+  rdma_event_channel* client = rdma_create_event_channel();
+  rdma_cm_id* listener = nullptr;
+  uint16_t port = 0;
+
+ private:
+  std::array<sockaddr_in, 2> addresses_{};
+  size_t next_address_ = 0;
+};
+
+TEST_F(ConnectionManager, ConnectsWithPrivateDataAndDisconnects) {
+  rdma_cm_id* active = call(port);
+  const Heard request = expect(server, RDMA_CM_EVENT_CONNECT_REQUEST);
+  EXPECT_EQ(request.data, padded("hello", 56));
+  EXPECT_EQ(request.parameters.responder_resources, 4);
+  EXPECT_EQ(request.parameters.initiator_depth, 2);
+  EXPECT_EQ(request.parameters.qp_num, active->qp->qp_num);
+  EXPECT_EQ(rdma_get_dst_port(request.id), rdma_get_src_port(active));
+  EXPECT_TRUE(std::string(request.id->verbs->device->name).ends_with("_0"));
+  EXPECT_TRUE(std::string(active->verbs->device->name).ends_with("_1"));
+
+  add_qp(request.id);
+  rdma_conn_param reply{"welcome", 7, 4, 2};
+  ASSERT_EQ(rdma_accept(request.id, &reply), 0);
+  EXPECT_EQ(expect(client, RDMA_CM_EVENT_ESTABLISHED).data, padded("welcome", 196));
+  expect(server, RDMA_CM_EVENT_ESTABLISHED);
+
+  ASSERT_EQ(rdma_disconnect(active), 0);
+  EXPECT_EQ(expect(server, RDMA_CM_EVENT_DISCONNECTED).id, request.id);
+  ASSERT_EQ(rdma_disconnect(request.id), 0);
+  expect(client, RDMA_CM_EVENT_DISCONNECTED);
+  expect(client, RDMA_CM_EVENT_TIMEWAIT_EXIT);
+}
+
+TEST_F(ConnectionManager, RejectsWithTheSpecificationsReasons) {
+  constexpr int kInvalidServiceId = 8;
+  constexpr int kConsumerDefined = 28;
+  call(port);
+  ASSERT_EQ(rdma_reject(expect(server, RDMA_CM_EVENT_CONNECT_REQUEST).id, "busy", 4), 0);
+  const Heard refusal = expect(client, RDMA_CM_EVENT_REJECTED);
+  EXPECT_EQ(refusal.status, kConsumerDefined);
+  EXPECT_EQ(refusal.data, padded("busy", 148));
+
+  call(port);
+  ASSERT_EQ(rdma_destroy_id(listener), 0);
+  EXPECT_EQ(expect(client, RDMA_CM_EVENT_REJECTED).status, kConsumerDefined);
+  call(port);
+  EXPECT_EQ(expect(client, RDMA_CM_EVENT_REJECTED).status, kInvalidServiceId);
+}
+
+TEST_F(ConnectionManager, AListenerMayBeAMomentLate) {
+  rdma_cm_id* late = make_id(server);
+  ASSERT_EQ(rdma_bind_addr(late, address("127.0.0.1", 0)), 0);
+  call(ntohs(rdma_get_src_port(late)));
+  ASSERT_EQ(rdma_listen(late, 1), 0);
+  EXPECT_EQ(expect(server, RDMA_CM_EVENT_CONNECT_REQUEST).data, padded("hello", 56));
+}
+
+TEST_F(ConnectionManager, AClosedChannelDisconnectsItsPeers) {
+  call(port);
+  rdma_cm_id* passive = expect(server, RDMA_CM_EVENT_CONNECT_REQUEST).id;
+  add_qp(passive);
+  ASSERT_EQ(rdma_accept(passive, nullptr), 0);
+  expect(client, RDMA_CM_EVENT_ESTABLISHED);
+  rdma_destroy_event_channel(std::exchange(client, rdma_create_event_channel()));
+  expect(server, RDMA_CM_EVENT_ESTABLISHED);
+  expect(server, RDMA_CM_EVENT_DISCONNECTED);
+}
+
+TEST_F(ConnectionManager, RefusesWhatTheKernelWould) {
+  const auto error_of = [](int result) { return result == 0 ? 0 : errno; };
+  // An address that is kept for documentation. It is only looked up in the simulator's table.
+  const char* nowhere = "203.0.113.1";
+  EXPECT_EQ(error_of(rdma_bind_addr(make_id(client), address(nowhere, 0))), EADDRNOTAVAIL);
+  EXPECT_EQ(error_of(rdma_bind_addr(make_id(client), address("127.0.0.2", 7))), 0);
+  EXPECT_EQ(error_of(rdma_bind_addr(make_id(client), address("127.0.0.2", 7))), EADDRINUSE);
+  EXPECT_EQ(call(port, std::string(57, 'x')), nullptr);
+  ASSERT_EQ(rdma_resolve_addr(make_id(client), nullptr, address(nowhere, 7), 1000), 0);
+  expect(client, RDMA_CM_EVENT_ADDR_ERROR);
+
+  fcntl(client->fd, F_SETFL, O_NONBLOCK);
+  rdma_cm_event* event = nullptr;
+  EXPECT_EQ(error_of(rdma_get_cm_event(client, &event)), EAGAIN);
+}
+
+}  // namespace
+}  // namespace hcasim::programs
