@@ -16,13 +16,13 @@ steps:
   - post_send: {qp: a}
   - wait: idle
   - post_send: {qp: b, count: 2}
-  - poll: {cq: y, expect: [{wc: {status: success}, count: 2}]}    # frees WQEs 1 and 2
-  - poll: {cq: x, expect: [{wc: {status: success}}]}              # and then 0
+  - poll: {cq: y, expect: [{wc: {status: success}, count: 2}]}    # frees WQEs 1 and 2, but not 0
   - post_recv: {srq: pool, requests: [{wr_id: 1}, {wr_id: 2, buffer: inbox}]}
   - post_send: {qp: a, requests: [{length: 0}, {length: 100, data: {pattern: 1}}]}
   - poll:
       cq: x
       expect:
+        - {mlx4: {wqe_index: 0}, mlx5: {wqe_counter: 0}}
         - {wc: {wr_id: 1}, mlx4: {wqe_index: 3}, mlx5: {wqe_counter: 3}}
         - {wc: {wr_id: 2}, mlx4: {wqe_index: 1}, mlx5: {wqe_counter: 1}}
   - check: {buffer: inbox, data: {pattern: 1}}
