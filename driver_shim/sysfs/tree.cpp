@@ -1,8 +1,9 @@
 #include "driver_shim/sysfs/tree.hpp"
 
-#include <fmt/os.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "driver_shim/uverbs/ib_device.hpp"
 
@@ -55,9 +56,12 @@ SysfsTree::~SysfsTree() {
 void SysfsTree::write(const fs::path& file, const std::string& line) const {
   const fs::path path = root_ / file;
   fs::create_directories(path.parent_path());
-  fmt::ostream out = fmt::output_file(path.string());
-  out.print("{}\n", line);
-  out.close();
+  std::ofstream out(path);
+  out << line << std::endl;
+  if (!out) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot write " + path.string() + "; set TMPDIR to a folder with room");
+  }
 }
 
 void SysfsTree::link(const fs::path& name, const fs::path& folder) const {

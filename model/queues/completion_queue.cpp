@@ -1,5 +1,6 @@
 #include "model/queues/completion_queue.hpp"
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/device/device.hpp"
 
 namespace hcasim {
@@ -30,7 +31,7 @@ inline void CompletionQueue::post(uint32_t index, ConstBytes entry,
   write.land = on_landing;
   write.index = index;
   write.size = entry.size();
-  std::ranges::copy(entry, write.bytes.begin());
+  copy_bytes(entry, write.bytes);
   last_lands_ = lands;
 }
 

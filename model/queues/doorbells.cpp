@@ -1,5 +1,6 @@
 #include "model/queues/doorbells.hpp"
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/device/device.hpp"
 
 namespace hcasim {
@@ -37,7 +38,7 @@ void Doorbells::store(Time start, uint64_t bar_address, ConstBytes data) {
   Write& write = in_flight_.add(device_.pcie.store(start, data.size()));
   write.address = bar_address;
   write.size = data.size();
-  std::ranges::copy(data, write.bytes.begin());
+  copy_bytes(data, write.bytes);
 }
 
 void Doorbells::drain() {

@@ -1,5 +1,6 @@
 #include "model/queues/send_queue.hpp"
 
+#include "firmware_if/copy_bytes.hpp"
 namespace hcasim {
 namespace {
 
@@ -24,7 +25,7 @@ void SendQueue::ring(const Doorbell& doorbell) {
     const size_t size = stated_size(doorbell.wqe);
     if (size != 0 && size <= doorbell.wqe.size() &&
         size <= uint64_t{slots_for(size)} << log_stride_) {
-      std::ranges::copy(doorbell.wqe.first(size), flame_.resize(size).begin());
+      copy_bytes(doorbell.wqe.first(size), flame_.resize(size));
       has_flame_ = true;
       return;
     }

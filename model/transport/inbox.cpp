@@ -1,5 +1,6 @@
 #include "model/transport/inbox.hpp"
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/device/device.hpp"
 #include "model/transport/scatter_gather.hpp"
 
@@ -56,7 +57,7 @@ Fault Inbox::store(uint64_t offset, ConstBytes data, bool whole) {
   }
   if (whole && data.size() <= qp_.context.responder_scatter) {
     completion_.scattered = data.size();
-    std::ranges::copy(data, completion_.payload.begin());
+    copy_bytes(data, completion_.payload);
     return std::nullopt;
   }
   device_.pcie.write(device_.now(), data.size());

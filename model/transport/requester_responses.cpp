@@ -1,8 +1,8 @@
+#include "firmware_if/copy_bytes.hpp"
 #include "model/device/device.hpp"
 #include "model/transport/requester.hpp"
 #include "model/transport/retry_times.hpp"
 #include "model/transport/scatter_gather.hpp"
-
 namespace hcasim {
 
 void Requester::receive(const Packet& response) {
@@ -77,7 +77,7 @@ Fault Requester::place_response(const Request& request, uint64_t offset, ConstBy
   if (data.empty()) return std::nullopt;
   if (request.signaled && request.length <= qp_.context.requester_scatter) {
     completion.scattered = data.size();
-    std::ranges::copy(data, completion.payload.begin());
+    copy_bytes(data, completion.payload);
     return std::nullopt;
   }
   if (!std::exchange(receiving_, true)) {

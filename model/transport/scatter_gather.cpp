@@ -1,5 +1,6 @@
 #include "model/transport/scatter_gather.hpp"
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/device/device.hpp"
 
 namespace hcasim {
@@ -28,7 +29,7 @@ Fault gather(Device& device, Accessor who, const SgeList& list, ConstBytes wqe, 
              Bytes out) {
   const auto read = [&](uint32_t number, const Sge& sge, uint64_t into, Bytes piece) -> Fault {
     if (sge.is_inline) {
-      std::ranges::copy(wqe.subspan(sge.address + into, piece.size()), piece.begin());
+      copy_bytes(wqe.subspan(sge.address + into, piece.size()), piece);
       return std::nullopt;
     }
     // The whole SGE is checked, so that none of it is sent if its end is bad.

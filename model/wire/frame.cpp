@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/wire/checksums.hpp"
 #include "model/wire/headers.hpp"
 
@@ -30,7 +31,7 @@ void encode_grh(const Packet& packet, std::span<uint8_t, kGrhSize> grh) {
   const Headers headers(packet);
   const ConstBytes network = headers.network_header();
   std::ranges::fill(grh, 0);
-  std::ranges::copy(network, grh.last(network.size()).begin());
+  copy_bytes(network, grh.last(network.size()));
 }
 
 void encode_frame(const Packet& packet, std::vector<uint8_t>& frame) {
@@ -55,8 +56,7 @@ PacketPtr decode_frame(LinkType link, ConstBytes frame) {
   }
   PacketPtr packet = make_packet(headers.route(), headers.payload_size());
   packet->transport = headers.transport();
-  std::ranges::copy(frame.subspan(headers.bytes().size(), headers.payload_size()),
-                    packet->payload.begin());
+  copy_bytes(frame.subspan(headers.bytes().size(), headers.payload_size()), packet->payload);
   uint32_t stored = 0;
   std::memcpy(&stored, &frame[headers.icrc_offset()], kIcrcSize);
   packet->corrupt = le32toh(stored) != icrc(headers, frame);

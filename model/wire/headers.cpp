@@ -3,6 +3,7 @@
 #include <bit>
 #include <functional>
 
+#include "firmware_if/copy_bytes.hpp"
 #include "firmware_if/field_io.hpp"
 #include "model/wire/checksums.hpp"
 #include "model/wire/frame.hpp"
@@ -70,7 +71,7 @@ Headers::Headers(const Packet& packet)
 }
 
 Headers::Headers(LinkType link, ConstBytes frame) : reading_(true), route_{.link = link} {
-  std::ranges::copy(frame.first(std::min(frame.size(), kCapacity)), bytes_.begin());
+  copy_bytes(frame.first(std::min(frame.size(), kCapacity)), bytes_);
   walk();
   valid_ &= transport_bytes_.value_or(0) % 4 == 0 &&
             transport_at_ + transport_bytes_.value_or(0) >= size_ + pad_ + kIcrcSize;

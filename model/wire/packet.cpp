@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory_resource>
 
+#include "firmware_if/copy_bytes.hpp"
 namespace hcasim {
 namespace {
 
@@ -68,7 +69,7 @@ PacketPtr clone(const Packet& packet) {
   PacketPtr copy = make_packet(packet.route, packet.payload.size());
   copy->transport = packet.transport;
   copy->corrupt = packet.corrupt;
-  std::ranges::copy(packet.payload, copy->payload.begin());
+  copy_bytes(packet.payload, copy->payload);
   return copy;
 }
 

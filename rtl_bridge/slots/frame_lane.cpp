@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/ethernet/frame_headers.hpp"
 #include "model/ethernet/outgoing_frame.hpp"
 #include "model/wire/frame.hpp"
@@ -26,7 +27,7 @@ PacketPtr raw_packet(ConstBytes frame) {
   if (frame.size() > kMaxMtu) return nullptr;
   PacketPtr packet = make_packet({}, frame.size());
   packet->transport.service = Service::raw;
-  std::ranges::copy(frame, packet->payload.begin());
+  copy_bytes(frame, packet->payload);
   if (ethernet::finish_frame(Qpn{}, {}, {}, *packet)) return nullptr;
   return packet;
 }
