@@ -10,3 +10,4 @@ add_dependencies(rtl_test cqe_writer doorbell icrc_checker roce_responder)
 # hcasim-verilate compiles this file. The target is there so that it is linted.
 add_library(rtl_runtime OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/runtime.cpp)
 target_include_directories(rtl_runtime SYSTEM PRIVATE ${verilator_INCLUDE_DIRS})
+target_compile_options(rtl_runtime PRIVATE -include ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/console.hpp)
