@@ -68,6 +68,8 @@ struct Path {
   std::optional<uint16_t> vlan;
   Mac dmac{};
   Gid dgid{};
+
+  bool operator==(const Path&) const = default;
 };
 
 /// Megabits a second that an `ibv_rate` stands for, or 0 if it sets no limit.

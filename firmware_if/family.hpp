@@ -42,6 +42,8 @@ struct Family {
   /// Set where each send WQE says itself whether it is posted, by a bit that equals the parity of
   /// the ring's lap. Such a WQE fills one slot. Otherwise the doorbell record counts the slots.
   std::optional<Field> send_owner;
+  /// Set where each send WQE states its own index.
+  std::optional<Field> send_index = std::nullopt;
   /// `wqe` has the size that it states, and at least a control segment.
   Fault (*decode_send)(ConstBytes wqe, WqeRules rules, SendWqe& out);
 

@@ -49,6 +49,7 @@ enum class Cause : uint8_t {
   unknown_source_gid,
   message_too_long,
   atomic_length,
+  unknown_atomic_size,
   frame_too_short,
   missing_inline_header,
   // Reading local memory.
@@ -82,6 +83,7 @@ enum class Cause : uint8_t {
   window_already_free,
   window_of_other_qp,
   window_bad_region,
+  malformed_key_list,
   // Other requests that a responder refuses.
   receive_too_small,
   receive_unreadable,
@@ -93,6 +95,7 @@ enum class Cause : uint8_t {
   misaligned_atomic,
   too_many_reads,
   unknown_xrc_srq,
+  dc_message_aborted,
   // What a requester learns from its peer, or from silence.
   peer_invalid_request,
   peer_access_error,
@@ -111,6 +114,8 @@ enum class Cause : uint8_t {
   qp_not_receiving,
   wrong_service,
   qkey_mismatch,
+  dc_key_mismatch,
+  dc_connection_closed,
   wrong_destination,
   no_multicast_member,
   no_route,
@@ -125,6 +130,12 @@ enum class Cause : uint8_t {
   doorbell_ignored,
   cq_overrun,
   cq_unwritable,
+  // Mistakes that hardware lets pass, found by the queue checks.
+  doorbell_ahead_of_record,
+  send_queue_overrun,
+  wqe_misnumbered,
+  wqe_changed_after_doorbell,
+  completion_lost,
   count,
 };
 

@@ -97,6 +97,8 @@ struct AdapterProfile {
   FirmwareVersion firmware;
   double core_clock_mhz = 0;
   bool roce_v2 = false;
+  /// Report mistakes with queues that hardware lets pass.
+  bool queue_checks = false;
   /// The size that the driver chooses, where a CQ cannot (mlx4: 32 or 64).
   uint8_t cqe_size = 64;
   Limits limits;

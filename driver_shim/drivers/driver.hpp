@@ -4,6 +4,7 @@
 #include <span>
 
 #include "driver_shim/drivers/raw_ethernet.hpp"
+#include "driver_shim/errno_error.hpp"
 #include "driver_shim/host/pci_function.hpp"
 #include "firmware_if/family.hpp"
 
@@ -61,6 +62,8 @@ class Driver {
   virtual void destroy(Srqn srq, const SrqContext& context) = 0;
 
   virtual Qpn create_qp(QpContext& context, const DmaMemory& buffer) = 0;
+  /// mlx5 only. It is then queried and destroyed like any QP.
+  virtual Qpn create_dct(const QpContext& /*context*/) { fail(EOPNOTSUPP); }
   virtual void modify_qp(Qpn qp, QpChange change) = 0;
   virtual QpContext query_qp(Qpn qp) = 0;
   virtual void destroy(Qpn qp) = 0;
@@ -81,7 +84,7 @@ class Driver {
  protected:
   static constexpr uint8_t kLogEqSize = 7;
   /// Every type of event but completions, which each CQ routes itself.
-  static constexpr uint64_t kAsyncEvents = 0x1ffffe;
+  static constexpr uint64_t kAsyncEvents = 0x301ffffe;
 
   Driver(PciFunction& pci, const Family& family);
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "driver_shim/drivers/mlx5_flows.hpp"
 #include "driver_shim/drivers/mlx5_raw_qp.hpp"
 #include "driver_shim/errno_error.hpp"
@@ -119,6 +121,13 @@ class Mlx5Driver final : public Driver, private Commands {
     return create<Qpn>(command(Command::create_qp, qp_layout, kQpContextAt, context, &buffer));
   }
 
+  Qpn create_dct(const QpContext& context) override {
+    return *dcts_
+                .insert(create<Qpn>(
+                    command(Command::create_dct, dct_layout, kContextAt, context, nullptr)))
+                .first;
+  }
+
   void modify_qp(Qpn qp, QpChange change) override {
     if (raw_qps_.contains(qp)) return raw_qps_.at(qp).modify(change);
     const auto row = std::ranges::find(kTransitionCommands, change.transition,
@@ -132,13 +141,22 @@ class Mlx5Driver final : public Driver, private Commands {
   QpContext query_qp(Qpn qp) override {
     if (raw_qps_.contains(qp)) return raw_qps_.at(qp).query();
     QpContext context{.link = facts_.port.link};
-    query(command(Command::query_qp, qp), qp_layout, kQpContextAt, context);
+    if (dcts_.contains(qp)) {
+      context.state = QpState::rtr;
+      query(command(Command::query_dct, qp), dct_layout, kContextAt, context);
+    } else {
+      query(command(Command::query_qp, qp), qp_layout, kQpContextAt, context);
+    }
     return context;
   }
   void destroy(Qpn qp) override {
     if (raw_qps_.contains(qp)) {
       raw_qps_.at(qp).destroy();
       raw_qps_.erase(qp);
+    } else if (dcts_.contains(qp)) {
+      run(command(Command::drain_dct, qp));
+      run(command(Command::destroy_dct, qp));
+      dcts_.erase(qp);
     } else {
       run(command(Command::destroy_qp, qp));
     }
@@ -191,6 +209,7 @@ class Mlx5Driver final : public Driver, private Commands {
   }
 
   std::map<Qpn, Mlx5RawQp> raw_qps_;
+  std::set<Qpn> dcts_;
   Mlx5Flows flows_{*this};
   Uar eq_uar_{};
   Eqn eq_{};

@@ -103,6 +103,9 @@ void IbDevice::deliver(const Eqe& eqe) {
     case EventType::invalid_request: return notify(qps, eqe.number, IBV_EVENT_QP_REQ_ERR);
     case EventType::access_error: return notify(qps, eqe.number, IBV_EVENT_QP_ACCESS_ERR);
     case EventType::last_wqe_reached: return notify(qps, eqe.number, IBV_EVENT_QP_LAST_WQE_REACHED);
+    // Verbs has no such events.
+    case EventType::dct_drained:
+    case EventType::dct_key_violation: return;
     case EventType::port_change:
       port_is_up_ = eqe.detail == Eqe::kPortActive;
       for (File* file : files)

@@ -89,7 +89,8 @@ class Mlx4Abi final : public ProviderAbi {
 
     const Limits& limits = file.device().facts().limits;
     const auto given = request.provider_in<mlx4_ib_create_qp>();
-    require(given.inl_recv_sz == 0 && !context.strip_vlan, EOPNOTSUPP);
+    require(given.inl_recv_sz == 0 && !context.strip_vlan && context.service != Service::dc,
+            EOPNOTSUPP);
     require(given.log_sq_bb_count <= limits.log_max_queue_size && given.log_sq_stride >= 6 &&
             given.log_sq_stride <= std::bit_width(limits.max_send_wqe_bytes - 1U));
     context.log_sq_size = given.log_sq_bb_count;

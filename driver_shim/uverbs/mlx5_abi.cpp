@@ -20,6 +20,18 @@ Uar own_uar(File& file, uint32_t page) {
 /// As much payload as a CQE of this queue can hold.
 uint8_t scatter_limit(const Cq& cq) { return cq.context.cqe_size / 2; }
 
+void read_dct(const mlx5_ib_create_qp& given, const QpRequest& wanted) {
+  QpContext& context = wanted.qp.context;
+  require((given.flags & ~(MLX5_QP_FLAG_TYPE_DCT | MLX5_QP_FLAG_SCATTER_CQE)) == 0, EOPNOTSUPP);
+  require(context.receives == ReceiveSource::shared);
+  context.dc_target = true;
+  context.dc_key = given.access_key;
+  context.user_index = given.uidx;
+  if ((given.flags & MLX5_QP_FLAG_SCATTER_CQE) != 0 &&
+      scatter_limit(*wanted.receive_cq) == kMaxScatterToCqe)
+    context.responder_scatter = kMaxScatterToCqe;
+}
+
 CqeCompression compression_of(uint8_t format) {
   switch (format) {
     case MLX5_IB_CQE_RES_FORMAT_HASH: return CqeCompression::hash;
@@ -104,7 +116,8 @@ class Mlx5Abi final : public ProviderAbi {
         .cqe_comp_caps = {mlx5::cqe::kCompressor.session_size,
                           MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM |
                               MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX},
-        .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP});
+        .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP |
+                 MLX5_IB_QUERY_DEV_RESP_FLAGS_SCAT2CQE_DCT});
   }
   void answer_pd(Request& request, Pdn pd) override {
     request.provider_out(mlx5_ib_alloc_pd_resp{.pdn = raw(pd)});
@@ -143,13 +156,20 @@ class Mlx5Abi final : public ProviderAbi {
 
   QueueAddresses read_qp(File& file, const Request& request, const QpRequest& wanted) override {
     constexpr uint32_t kKnownFlags = MLX5_QP_FLAG_SIGNATURE | MLX5_QP_FLAG_SCATTER_CQE |
-                                     MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX;
+                                     MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX |
+                                     MLX5_QP_FLAG_TYPE_DCI;
     Qp& qp = wanted.qp;
     QpContext& context = qp.context;
     context.has_send_queue = false;
     if (qp.type == IB_UVERBS_QPT_XRC_TGT) return {};
 
     const auto given = request.provider_in<mlx5_ib_create_qp>();
+    const bool is_dc = context.service == Service::dc;
+    if (is_dc && (given.flags & MLX5_QP_FLAG_TYPE_DCT) != 0) {
+      read_dct(given, wanted);
+      return {};
+    }
+    require(is_dc == ((given.flags & MLX5_QP_FLAG_TYPE_DCI) != 0));
     const bool is_raw = context.service == Service::raw;
     const uint32_t raw_flags =
         is_raw ? MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC : 0;
@@ -183,7 +203,7 @@ class Mlx5Abi final : public ProviderAbi {
         context.responder_scatter = scatter_limit(*wanted.receive_cq);
       // An unsignalled read has no CQE for its data, so this needs all to be signalled, or a
       // promise.
-      if (qp.type == IB_UVERBS_QPT_RC &&
+      if ((qp.type == IB_UVERBS_QPT_RC || is_dc) &&
           (qp.signals_all || (given.flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE) != 0)) {
         context.requester_scatter = scatter_limit(*wanted.send_cq);
       }
@@ -191,6 +211,11 @@ class Mlx5Abi final : public ProviderAbi {
     return {given.buf_addr, given.db_addr,
             is_raw ? std::optional<uint64_t>(given.sq_buf_addr) : std::nullopt,
             is_raw ? kPageSize : kRingOffsetUnit};
+  }
+
+  void answer_dct(Request& request, Qpn dct) override {
+    request.provider_out(mlx5_ib_modify_qp_resp{.response_length = sizeof(mlx5_ib_modify_qp_resp),
+                                                .dctn = raw(dct)});
   }
 
   void read_raw_qp(const Request& request, RawQpParts& parts) override {

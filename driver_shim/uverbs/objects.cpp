@@ -29,7 +29,7 @@ void Flow::destroy(IbDevice& device) { device.driver().destroy(id); }
 
 void Qp::destroy(IbDevice& device) {
   require(groups.empty(), EBUSY);
-  device.driver().destroy(number);
+  if (in_adapter()) device.driver().destroy(number);
 }
 
 void Qp::abandon(IbDevice& device) {

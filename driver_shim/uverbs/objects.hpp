@@ -110,6 +110,8 @@ struct Flow final : Object {
 struct Qp final : Object, std::enable_shared_from_this<Qp> {
   void destroy(IbDevice& device) override;
   void abandon(IbDevice& device) override;
+  /// A DCT is made only on the way to RTR.
+  bool in_adapter() const { return !context.dc_target || context.state == QpState::rtr; }
 
   Qpn number{};
   ib_uverbs_qp_type type{};

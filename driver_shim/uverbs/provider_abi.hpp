@@ -50,6 +50,8 @@ class ProviderAbi {
   virtual void answer_srq(Request& request, Srqn srq) = 0;
   /// Also says, in the QP's capacity, what the receive queue really holds.
   virtual QueueAddresses read_qp(File& file, const Request& request, const QpRequest& wanted) = 0;
+  /// A DCT gets its number on the way to RTR.
+  virtual void answer_dct(Request& /*request*/, Qpn /*dct*/) {}
   // What only some providers say and hear about a raw Ethernet QP.
   virtual void read_raw_qp(const Request& /*request*/, RawQpParts& /*parts*/) {}
   virtual void answer_raw_qp(Request& /*request*/, const RawQpNumbers& /*numbers*/) {}

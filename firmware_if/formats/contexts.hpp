@@ -39,8 +39,10 @@ struct KeyContext {
   uint64_t start = 0;
   uint64_t length = 0;
   Access access = Access::local_read;
-  /// A window has no pages: a work request binds it to part of a region.
+  /// A window has no pages: it is bound to part of a region, or given a list of such parts.
   bool window = false;
+  /// Each part in the list is as long as a page of `pages`.
+  bool equal_parts = false;
   /// A type 2 window is tied to a QP, and can be invalidated.
   bool type2 = false;
   bool free = false;
@@ -71,6 +73,8 @@ struct CqContext {
   BusAddress record = 0;
   bool timestamps = false;
   bool ignore_overrun = false;
+  /// Every CQE is written to the ring's first entry.
+  bool collapsed = false;
   CqeCompression compression = CqeCompression::none;
   Moderation moderation;
   PageLayout pages;
@@ -83,6 +87,8 @@ struct SrqContext {
   BusAddress record = 0;
   /// An event is raised when fewer receives than this remain; 0 asks for none.
   uint16_t limit = 0;
+  /// WQEs are taken in the ring's order, whatever their links say.
+  bool cyclic = false;
   // An XRC SRQ completes to a CQ of its own.
   Xrcdn xrcd{};
   Cqn cq{};
@@ -90,11 +96,16 @@ struct SrqContext {
   PageLayout pages;
 };
 
-/// A `raw` QP sends and receives whole Ethernet frames.
-enum class Service : uint8_t { rc, uc, ud, xrc, raw };
+/// A `raw` QP sends and receives whole Ethernet frames. On `dc`, the dynamically connected
+/// transport, each request of an initiator (DCI) names its target (DCT).
+enum class Service : uint8_t { rc, uc, ud, xrc, raw, dc };
 
 constexpr bool is_connected(Service service) {
   return service != Service::ud && service != Service::raw;
+}
+
+constexpr bool is_reliable(Service service) {
+  return service == Service::rc || service == Service::xrc || service == Service::dc;
 }
 
 /// Numbered as in the QP context of both families.
@@ -135,6 +146,10 @@ struct QpContext {
   bool needs_inline_header = false;
   /// Frames do not loop back to receivers of the same domain.
   Tdn transport_domain{};
+  // A DCT serves the initiators that know its key, and counts the others' packets.
+  bool dc_target = false;
+  uint64_t dc_key = 0;
+  uint32_t dc_key_violations = 0;
   PageLayout pages;
 
   // Set on the way to RTS.

@@ -14,7 +14,7 @@ struct Doorbell {
   Uar uar{};
   /// The QP, CQ or EQ.
   uint32_t number = 0;
-  /// The WQE's index for `blueflame`; the consumer index for a CQ or an EQ.
+  /// The WQE's index for `blueflame` and an mlx5 `send`; the consumer index for a CQ or an EQ.
   uint32_t index = 0;
   /// `cq_arm`: counts the events that software has taken, modulo 4.
   uint8_t sequence = 0;

@@ -18,6 +18,9 @@ enum class EventType : uint8_t {
   access_error = 0x11,
   last_wqe_reached = 0x13,
   srq_limit = 0x14,
+  // mlx5 only.
+  dct_drained = 0x1c,
+  dct_key_violation = 0x1d,
 };
 
 constexpr std::string_view name(EventType type) {
@@ -33,6 +36,8 @@ constexpr std::string_view name(EventType type) {
     case EventType::access_error: return "qp_access_err";
     case EventType::last_wqe_reached: return "qp_last_wqe_reached";
     case EventType::srq_limit: return "srq_limit_reached";
+    case EventType::dct_drained: return "dct_drained";
+    case EventType::dct_key_violation: return "dct_key_violation";
   }
   return "unknown";
 }

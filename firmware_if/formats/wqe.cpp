@@ -49,7 +49,9 @@ Fault check_offered(uint8_t opcode, Service service) {
     case Operation::send_invalidate:
     case Operation::read:
     case Operation::compare_swap:
-    case Operation::fetch_add: offered = service == Service::rc || service == Service::xrc; break;
+    case Operation::fetch_add:
+    case Operation::masked_compare_swap:
+    case Operation::masked_fetch_add: offered = is_reliable(service); break;
     default: return Reason{Cause::unknown_opcode, {opcode}};
   }
   if (offered) return std::nullopt;
@@ -69,6 +71,9 @@ std::string_view name(Operation operation) {
     case Operation::read: return "rdma_read";
     case Operation::compare_swap: return "atomic_cmp_and_swp";
     case Operation::fetch_add: return "atomic_fetch_and_add";
+    case Operation::masked_compare_swap: return "masked_atomic_cmp_and_swp";
+    case Operation::masked_fetch_add: return "masked_atomic_fetch_and_add";
+    case Operation::configure_key: return "mkey_configure";
     case Operation::bind: return "bind_mw";
     case Operation::invalidate: return "local_inv";
   }
@@ -85,12 +90,27 @@ Fault SegmentReader::read_transfer(Service service, SendWqe& wqe) {
     wqe.remote_address = remote_segment::kAddress.get(segment);
     wqe.remote_key = remote_segment::kKey.get<uint32_t>(segment);
   }
-  if (is_atomic(wqe.operation)) {
+  if (!is_atomic(wqe.operation)) return read_data(wqe.data);
+  if (is_masked(wqe.operation)) {
+    read_masked_operands(wqe);
+  } else {
     const ConstBytes segment = take(kSegmentSize);
     wqe.swap_or_add = atomic_segment::kSwapOrAdd.get(segment);
     wqe.compare = atomic_segment::kCompare.get(segment);
   }
   return read_data(wqe.data);
+}
+
+/// Swap, compare and their masks; or the addend and its field boundaries.
+void SegmentReader::read_masked_operands(SendWqe& wqe) {
+  const uint32_t size = wqe.masks.size;
+  const bool swaps = wqe.operation == Operation::masked_compare_swap;
+  const ConstBytes segments = take(swaps ? 4 * size : kSegmentSize);
+  const auto operand = [&](uint32_t n) { return Field{8 * size * n, 8 * size}.get(segments); };
+  wqe.swap_or_add = operand(0);
+  wqe.compare = swaps ? operand(1) : 0;
+  wqe.masks.swap_or_add = operand(swaps ? 2 : 1);
+  wqe.masks.compare = swaps ? operand(3) : 0;
 }
 
 Fault SegmentReader::read_data(SgeList& list) {

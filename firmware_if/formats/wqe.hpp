@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "firmware_if/formats/contexts.hpp"
+#include "firmware_if/formats/key_list.hpp"
 #include "firmware_if/reason.hpp"
 
 namespace hcasim {
 
-/// What a send WQE asks for. Up to `fetch_add` these are the opcodes of both families.
+/// What a send WQE asks for. Up to `masked_fetch_add` these are the opcodes of both families.
 enum class Operation : uint8_t {
   nop = 0x00,
   send_invalidate = 0x01,
@@ -20,24 +20,28 @@ enum class Operation : uint8_t {
   read = 0x10,
   compare_swap = 0x11,
   fetch_add = 0x12,
+  masked_compare_swap = 0x14,
+  masked_fetch_add = 0x15,
   bind = 0xf0,
   invalidate = 0xf1,
+  configure_key = 0xf2,
 };
 
 /// As verbs calls it: "rdma_write", "send_with_imm".
 std::string_view name(Operation operation);
 
 constexpr bool is_atomic(Operation op) {
-  return op == Operation::compare_swap || op == Operation::fetch_add;
+  return op >= Operation::compare_swap && op <= Operation::masked_fetch_add;
+}
+constexpr bool is_masked(Operation op) {
+  return op == Operation::masked_compare_swap || op == Operation::masked_fetch_add;
 }
 constexpr bool returns_data(Operation op) { return op == Operation::read || is_atomic(op); }
 constexpr bool is_write(Operation op) {
   return op == Operation::write || op == Operation::write_immediate;
 }
 /// Done inside the adapter, with no packet.
-constexpr bool is_local(Operation op) {
-  return op == Operation::nop || op == Operation::bind || op == Operation::invalidate;
-}
+constexpr bool is_local(Operation op) { return op == Operation::nop || op >= Operation::bind; }
 
 /// One data segment. An inline one has its bytes in the WQE, at offset `address`.
 struct Sge {
@@ -70,6 +74,15 @@ struct KeyUpdate {
   bool checks_region = true;
 };
 
+/// Which bits an atomic works on. The plain ones take all 64.
+struct AtomicMasks {
+  /// The bits that are replaced; or, in an addition, those from which no carry goes on.
+  uint64_t swap_or_add = 0;
+  uint64_t compare = 0;
+  /// Bytes of the operand: 4 or 8.
+  uint8_t size = 8;
+};
+
 struct SendWqe {
   /// The opcode as the WQE has it; a CQE repeats it.
   uint8_t opcode = 0;
@@ -83,9 +96,12 @@ struct SendWqe {
   uint32_t remote_key = 0;
   uint64_t swap_or_add = 0;
   uint64_t compare = 0;
+  /// Of a masked atomic.
+  AtomicMasks masks;
   Srqn remote_srq{};
   Qpn remote_qpn{};
   uint32_t qkey = 0;
+  uint64_t dc_key = 0;
   Path path;
   // Raw Ethernet: the checksums to fill in, and how much of `data` is the WQE's inline header.
   bool l3_checksum = false;
@@ -93,6 +109,9 @@ struct SendWqe {
   uint16_t inline_header = 0;
   KeyUpdate key_update;
   SgeList data;
+  KeyChange key_change;
+
+  uint8_t atomic_size() const { return is_masked(operation) ? masks.size : sizeof(uint64_t); }
 };
 
 /// What a decoder must know about the queue that a WQE came from.
@@ -121,17 +140,20 @@ class SegmentReader {
   }
   /// Passes over bytes, and returns where they start.
   size_t skip(size_t size) { return (offset_ += size) - size; }
+  ConstBytes rest() const { return wqe_.subspan(std::min(offset_, wqe_.size())); }
   Fault overrun() const {
     if (offset_ <= wqe_.size()) return std::nullopt;
     return Reason{Cause::malformed_wqe, {wqe_.size(), offset_}};
   }
 
   /// Takes `wqe.opcode` as one of the shared operations and reads everything that is left.
+  /// A masked atomic has operands of `wqe.masks.size` bytes.
   Fault read_transfer(Service service, SendWqe& wqe);
 
  private:
   static constexpr std::array<uint8_t, 64> kZeros{};
 
+  void read_masked_operands(SendWqe& wqe);
   Fault read_data(SgeList& list);
 
   ConstBytes wqe_;

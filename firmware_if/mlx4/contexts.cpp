@@ -129,6 +129,7 @@ void eq_layout(FieldIo& io, EqContext& eq) {
 
 void cq_layout(FieldIo& io, CqContext& cq) {
   io(bits(be32(0), 19), cq.timestamps);
+  io(bits(be32(0), 18), cq.collapsed);
   io(bits(be32(0), 17), cq.ignore_overrun);
   io(bits(be8(12), 0, 5), cq.log_size);
   io(be24(13), cq.uar);

@@ -33,6 +33,11 @@ enum class Command : uint16_t {
   destroy_xrc_srq = 0x706,
   query_xrc_srq = 0x707,
   arm_xrc_srq = 0x708,
+  create_dct = 0x710,
+  destroy_dct = 0x711,
+  drain_dct = 0x712,
+  query_dct = 0x713,
+  arm_dct_for_key_violation = 0x714,
   query_vport_state = 0x750,
   query_nic_vport_context = 0x754,
   set_roce_address = 0x761,
@@ -142,6 +147,7 @@ inline constexpr size_t kQpContextAt = 0x18;
 inline constexpr size_t kRmpContextAt = 0x20;
 /// The size of those commands, without the page addresses that follow in a creating one.
 inline constexpr size_t kContextCommandSize = 0x110;
+inline constexpr size_t kDctCommandSize = 0x80;
 
 inline constexpr Field kKeyTranslationOctwords = be32(0x60);
 inline constexpr Field kEqEventMask = be64(0x58);

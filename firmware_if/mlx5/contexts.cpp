@@ -1,6 +1,7 @@
 #include "firmware_if/mlx5/contexts.hpp"
 
 #include <bit>
+#include <tuple>
 
 #include "firmware_if/formats/access_bits.hpp"
 #include "firmware_if/mlx5/wqe.hpp"
@@ -120,7 +121,9 @@ void key_layout(FieldIo& io, KeyContext& key) {
   // The context has no bit for this right.
   key.access = key.access | Access::bind;
   // A region lists pages; a window lists other keys.
-  io.coded({0x16, 2}, key.window, {{false, 1}, {true, 2}});
+  std::pair mode(key.window, key.equal_parts);
+  io.coded({0x16, 2}, mode, {{{false, false}, 1}, {{true, false}, 2}, {{true, true}, 3}});
+  std::tie(key.window, key.equal_parts) = mode;
   io.constant({0x20, 24}, kMask24);  // Bound to no QP.
   io({0x38, 8}, key.tag);
   io({0x67, 1}, key.type2);
@@ -128,7 +131,7 @@ void key_layout(FieldIo& io, KeyContext& key) {
   io({0x80, 64}, key.start);
   io({0xc0, 64}, key.length);
   io({0x1a0, 32}, key.list_capacity);
-  if (!key.window) io({0x1db, 5}, key.pages.log_page_size);
+  if (!key.window || key.equal_parts) io({0x1db, 5}, key.pages.log_page_size);
 }
 
 void eq_layout(FieldIo& io, EqContext& eq) {
@@ -141,6 +144,7 @@ void eq_layout(FieldIo& io, EqContext& eq) {
 
 void cq_layout(FieldIo& io, CqContext& cq) {
   io.coded({0x8, 3}, cq.cqe_size, {{64, 0}, {128, 1}});
+  io({0xb, 1}, cq.collapsed);
   io({0xe, 1}, cq.ignore_overrun);
   using enum CqeCompression;
   // A bit that enables it, and two for the form of a mini CQE.
@@ -169,6 +173,7 @@ void ring_layout(FieldIo& io, Pdn& pd, BusAddress& record, uint8_t& log_stride, 
 
 void rmp_layout(FieldIo& io, SrqContext& srq) {
   io.constant({0x8, 4}, 1);  // Ready.
+  io.coded({kRingAt, 4}, srq.cyclic, {{false, 0}, {true, 1}});
   io({kRingAt + 0x30, 16}, srq.limit);
   ring_layout(io, srq.pd, srq.record, srq.log_stride, srq.log_size, srq.pages);
 }
@@ -188,8 +193,9 @@ void xrc_srq_layout(FieldIo& io, SrqContext& srq) {
 
 void qp_layout(FieldIo& io, QpContext& qp) {
   io({0x0, 4}, qp.state);
-  io.coded({0x8, 8}, qp.service,
-           {{Service::rc, 0}, {Service::uc, 1}, {Service::ud, 2}, {Service::xrc, 3}});
+  io.coded(
+      {0x8, 8}, qp.service,
+      {{Service::rc, 0}, {Service::uc, 1}, {Service::ud, 2}, {Service::xrc, 3}, {Service::dc, 5}});
   io.constant({0x13, 2}, 3);  // Migrated: there is no alternate path.
   io({0x21, 1}, qp.block_multicast_loopback);
   io({0x28, 24}, qp.pd);
@@ -214,6 +220,33 @@ void qp_layout(FieldIo& io, QpContext& qp) {
   io({0x4a8, 24}, qp.receive_psn);
   io({0x4c8, 24}, qp.xrcd);
   io({0x540, 32}, qp.qkey);
+}
+
+void dct_layout(FieldIo& io, QpContext& dct) {
+  dct.service = Service::dc;
+  dct.dc_target = true;
+  dct.has_send_queue = false;
+  dct.receives = ReceiveSource::shared;
+  io.constant({0x4, 4}, dct.state == QpState::error ? 2 : 0);  // Drained, or active.
+  io({0x28, 24}, dct.user_index);
+  io({0x48, 24}, dct.receive_cq);
+  dct.send_cq = dct.receive_cq;
+  access_bits(io, dct.remote_access,
+              {{Access::remote_read, {0x6c, 1}},
+               {Access::remote_write, {0x6d, 1}},
+               {Access::remote_atomic, {0x6e, 1}}});
+  io.coded({0x88, 8}, dct.responder_scatter, {{0, 0}, {64, 2}});
+  io({0x93, 5}, dct.min_rnr_timer);
+  io({0xa8, 24}, dct.srq);
+  io({0xc8, 24}, dct.pd);
+  io({0xe0, 8}, dct.path.traffic_class);
+  io({0xec, 20}, dct.path.flow_label);
+  io({0x100, 64}, dct.dc_key);
+  io.biased({0x145, 3}, dct.log_mtu, 7);
+  io.constant({0x148, 8}, 1);  // The port.
+  io({0x168, 8}, dct.path.sgid_index);
+  io({0x178, 8}, dct.path.hop_limit);
+  io({0x180, 32}, dct.dc_key_violations);
 }
 
 void eqe_layout(FieldIo& io, Eqe& eqe) {

@@ -27,6 +27,7 @@ void ring_layout(FieldIo& io, Pdn& pd, BusAddress& record, uint8_t& log_stride, 
 void rmp_layout(FieldIo& io, SrqContext& srq);
 void xrc_srq_layout(FieldIo& io, SrqContext& srq);
 void qp_layout(FieldIo& io, QpContext& qp);
+void dct_layout(FieldIo& io, QpContext& dct);
 void eqe_layout(FieldIo& io, Eqe& eqe);
 
 }  // namespace hcasim::mlx5

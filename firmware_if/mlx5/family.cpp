@@ -47,6 +47,8 @@ constexpr auto kVendorCodes = std::to_array<VendorCode>({
     {peer_operation_error, 0x89, 0, seen},
     {retries_exceeded, 0x81, 0, seen},
     {rnr_retries_exceeded, 0x87, 0, seen},
+    // UCX expects this code for a receive that a DCI left unfinished.
+    {dc_message_aborted, 0x99, 0, inferred},
     {flushed, 0xf9, 0, seen},
 });
 
@@ -59,6 +61,7 @@ const Family& family() {
       .decode_doorbell = decode_doorbell,
       .ring_offsets = [](const QpContext& qp) { return RingOffsets{.send = qp.rq_bytes()}; },
       .send_owner = std::nullopt,
+      .send_index = control::kIndex,
       .decode_send = decode_send,
       .cqe = cqe::kLayout,
       .encode_cqe = cqe::encode,

@@ -1,17 +1,18 @@
 #include "firmware_if/mlx5/wqe.hpp"
 
-#include "firmware_if/mlx5/contexts.hpp"
+#include "firmware_if/field_io.hpp"
 #include "firmware_if/mlx5/signature.hpp"
+#include "firmware_if/mlx5/umr.hpp"
 
 namespace hcasim::mlx5 {
 namespace {
 
-constexpr uint8_t kUmrOpcode = 0x25;
 constexpr Field kXrcSrq = be24(1);
 
 /// An address vector has a short part and, if it says so, a long one.
 namespace address {
 constexpr Field kQkey = be32(0);
+constexpr Field kDcKey = be64(0);
 constexpr Field kExtended = bits(be32(8), 31);
 constexpr Field kQpn = be24(9);
 constexpr Field kStaticRate = bits(be8(12), 4, 4);
@@ -38,21 +39,6 @@ constexpr Field kInlineSize = be16(12);
 constexpr size_t kInlineRoom = 2;
 }  // namespace ethernet
 
-/// A UMR WQE changes a key: a control segment, the new context, then a translation list.
-namespace umr {
-constexpr size_t kControlSize = 48;
-constexpr Field kInlineList = bits(be8(0), 7);
-constexpr Field kListEntries = be16(4);
-constexpr Field kMask = be64(8);
-constexpr uint64_t kMaskTag = 1U << 13;
-constexpr uint64_t kMaskQpn = 1U << 14;
-
-constexpr size_t kListAlignment = 64;
-constexpr size_t kListPointerAlignment = 2048;
-constexpr Field kEntryKey = be32(4);
-constexpr Field kEntryAddress = be64(8);
-}  // namespace umr
-
 void decode_address(SegmentReader& reader, LinkType link, SendWqe& wqe) {
   using namespace address;
   const bool ethernet = link == LinkType::ethernet;
@@ -60,6 +46,7 @@ void decode_address(SegmentReader& reader, LinkType link, SendWqe& wqe) {
   Path& path = wqe.path = {};
   FieldIo io = FieldIo::reader(base);
   io(kQkey, wqe.qkey);
+  io(kDcKey, wqe.dc_key);
   io(kQpn, wqe.remote_qpn);
   io(ethernet ? kPriority : kSl, path.sl);
   io(kPathBits, path.path_bits);
@@ -68,10 +55,12 @@ void decode_address(SegmentReader& reader, LinkType link, SendWqe& wqe) {
   if (!kExtended.get<bool>(base)) return;
 
   io = FieldIo::reader(reader.take(kExtensionSize));
+  io(kGlobal, path.global);
+  // UCX leaves the rest as it finds it.
+  if (!ethernet && !path.global) return;
   io(kDmac, path.dmac);
   io(kTrafficClass, path.traffic_class);
   io(kHopLimit, path.hop_limit);
-  io(kGlobal, path.global);
   io(kGidIndex, path.sgid_index);
   io(kFlowLabel, path.flow_label);
   io.octets(kDgid, path.dgid);
@@ -94,39 +83,12 @@ Fault decode_frame(SegmentReader& reader, SendWqe& wqe) {
   return std::nullopt;
 }
 
-/// Takes the forms that bind and invalidate a window: a list, in the WQE, of one used entry.
-Fault decode_umr(SegmentReader& reader, SendWqe& wqe) {
-  const ConstBytes head = reader.take(umr::kControlSize);
-  const uint64_t mask = umr::kMask.get(head);
-  KeyContext key;
-  unpack(key_layout, reader.take(kKeyContextSize), key);
-
-  KeyUpdate& update =
-      wqe.key_update = {.key = wqe.immediate,
-                        .new_tag = (mask & umr::kMaskTag) != 0 ? key.tag : tag_of(wqe.immediate),
-                        .type2 = (mask & umr::kMaskQpn) != 0};
-  wqe.operation = key.free && update.type2 ? Operation::invalidate : Operation::bind;
-  if (key.free) return reader.overrun();
-
-  const ConstBytes entry = reader.take(kSegmentSize);
-  update.access = key.access;
-  update.start = key.start;
-  update.length = key.length;
-  update.region_key = umr::kEntryKey.get<uint32_t>(entry);
-  update.region_address = umr::kEntryAddress.get(entry);
-  // Real adapters bind a window that its region does not cover, or lacks the rights for.
-  update.checks_region = false;
-  update.list_entries = umr::kListEntries.get<uint32_t>(head);
-  if (!umr::kInlineList.get<bool>(head)) {
-    if (update.region_address % umr::kListPointerAlignment != 0) {
-      return Reason{Cause::key_list_misaligned, {umr::kListPointerAlignment}};
-    }
-    return Reason{Cause::unknown_opcode, {kUmrOpcode}};
-  }
-  if (update.list_entries * kSegmentSize % umr::kListAlignment != 0) {
-    return Reason{Cause::key_list_misaligned, {umr::kListAlignment}};
-  }
-  return reader.overrun();
+Fault decode_atomic_size(uint8_t modifier, SendWqe& wqe) {
+  constexpr uint8_t kFourBytes = 0x8;
+  constexpr uint8_t kEightBytes = 0x9;
+  wqe.masks.size = modifier == kFourBytes ? 4 : 8;
+  if (modifier == 0 || modifier == kFourBytes || modifier == kEightBytes) return std::nullopt;
+  return Reason{Cause::unknown_atomic_size, {modifier}};
 }
 
 }  // namespace
@@ -148,8 +110,13 @@ Fault decode_send(ConstBytes bytes, WqeRules rules, SendWqe& wqe) {
     if (!is_connected(rules.service)) return Reason{Cause::opcode_not_for_service, {wqe.opcode}};
     return decode_umr(reader, wqe);
   }
+  if (is_masked(Operation{wqe.opcode})) [[unlikely]] {
+    if (Fault fault = decode_atomic_size(control::kModifier.get<uint8_t>(head), wqe)) return fault;
+  }
+  if (rules.service == Service::rc) return reader.read_transfer(rules.service, wqe);
   if (rules.service == Service::raw) return decode_frame(reader, wqe);
-  if (rules.service == Service::ud) decode_address(reader, rules.link, wqe);
+  if (rules.service == Service::ud || rules.service == Service::dc)
+    decode_address(reader, rules.link, wqe);
   if (rules.service == Service::xrc) wqe.remote_srq = kXrcSrq.get<Srqn>(reader.take(kSegmentSize));
   return reader.read_transfer(rules.service, wqe);
 }

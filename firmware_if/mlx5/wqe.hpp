@@ -5,6 +5,7 @@
 namespace hcasim::mlx5 {
 
 namespace control {
+inline constexpr Field kModifier = be8(0);
 inline constexpr Field kIndex = be16(1);
 inline constexpr Field kOpcode = be8(3);
 inline constexpr Field kQpn = be24(4);

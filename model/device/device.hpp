@@ -52,6 +52,8 @@ class Device final : public AdapterControls {
   const Reporter reporter;
   MemoryWatch watch;
   AdapterCounts counts{};
+  /// How many connections its DCIs have made.
+  uint32_t dc_connections = 0;
   InjectedFaults<Qpn, Syndrome> request_faults;
 
   HostBus& bus;

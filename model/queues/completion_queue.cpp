@@ -69,6 +69,23 @@ void CompletionQueue::fail(const Reason& reason, uint8_t syndrome) {
 
 void CompletionQueue::fail_users() { failure_timer_.set(device_.now()); }
 
+void CompletionQueue::expect(Qpn qpn, uint16_t wqe_index) {
+  forget_written();
+  expected_.push({qpn, wqe_index});
+}
+
+void CompletionQueue::report_first_lost() {
+  forget_written();
+  if (broken_ || expected_.empty()) return;
+  const auto [qpn, index] = expected_.front();
+  device_.reporter.emit(ReasonEvent{
+      ReasonEvent::Effect::warning, qpn, index, {Cause::completion_lost, {index, raw(cqn_)}}});
+}
+
+void CompletionQueue::forget_written() {
+  for (; first_expected_ != next_index_ && !expected_.empty(); ++first_expected_) expected_.pop();
+}
+
 void CompletionQueue::replace_ring(const CqContext& context, PageMap ring) {
   context_.log_size = context.log_size;
   context_.cqe_size = context.cqe_size;
@@ -77,6 +94,7 @@ void CompletionQueue::replace_ring(const CqContext& context, PageMap ring) {
 }
 
 uint64_t CompletionQueue::offset_of(uint32_t index) const {
+  if (context_.collapsed) return 0;
   return uint64_t{index & ((1U << context_.log_size) - 1)} * context_.cqe_size;
 }
 

@@ -30,6 +30,10 @@ class CompletionQueue {
   /// Fails those QPs, though not at once: one is in the middle of completing a request.
   void fail_users();
 
+  // For the queue checks: notes whose completion is on its way, to name the one that is lost.
+  void expect(Qpn qpn, uint16_t wqe_index);
+  void report_first_lost();
+
   void moderate(Moderation moderation) { context_.moderation = moderation; }
   void replace_ring(const CqContext& context, PageMap ring);
 
@@ -37,6 +41,7 @@ class CompletionQueue {
   uint32_t users = 0;
 
  private:
+  void forget_written();
   uint64_t offset_of(uint32_t index) const;
   void mark_empty();
   void post(uint32_t index, ConstBytes entry, Callback<const PostedWrite&> on_landing);
@@ -60,6 +65,9 @@ class CompletionQueue {
   Timer backlog_timer_;
   Timer moderation_timer_;
   Timer failure_timer_;
+  /// From index `first_expected_` on.
+  Fifo<std::pair<Qpn, uint16_t>> expected_;
+  uint32_t first_expected_ = 0;
 };
 
 }  // namespace hcasim

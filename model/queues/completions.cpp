@@ -34,12 +34,16 @@ void Completions::complete(Cqn cqn, Completion& completion) {
   if (queue == nullptr) return;
   // The QP may have been made, or reset, since the CQ failed.
   if (queue->broken()) return queue->fail_users();
+  if (device_.profile.queue_checks) [[unlikely]] {
+    queue->expect(completion.qpn, completion.wqe_index);
+  }
   completion.timestamp =
       static_cast<uint64_t>(static_cast<double>(device_.now()) * cycles_per_picosecond_);
   if (!refused_.empty() || !writer_->accept(cqn, completion)) refused_.push({cqn, completion});
 }
 
-void Completions::complete_with_error(Cqn cqn, Completion& completion, const Reason& reason) {
+void Completions::complete_with_error(Cqn cqn, Completion& completion, const Reason& reason,
+                                      std::vector<uint8_t> wqe) {
   const VendorCode code = find_vendor_code(device_.family.vendor_codes, reason);
   completion.syndrome = syndrome_of(reason);
   completion.vendor_error = code.vendor;
@@ -52,7 +56,8 @@ void Completions::complete_with_error(Cqn cqn, Completion& completion, const Rea
   if (QueuePair* qp = device_.qps.find(completion.qpn)) {
     qp->count(count_of_error(completion.kind == CompletionKind::request, completion.syndrome));
   }
-  device_.reporter.emit(ReasonEvent{effect, completion.qpn, completion.wqe_index, reason});
+  device_.reporter.emit(
+      ReasonEvent{effect, completion.qpn, completion.wqe_index, reason, std::move(wqe)});
   complete(cqn, completion);
 }
 
@@ -64,6 +69,7 @@ void Completions::drain() {
 void Completions::overrun(Cqn cqn) {
   CompletionQueue& queue = *find(cqn);
   ++device_.counts.of(Count::cq_overrun);
+  queue.report_first_lost();
   queue.fail({Cause::cq_overrun, {raw(cqn), uint64_t{1} << queue.context().log_size}},
              Eqe::kCqOverrun);
 }

@@ -21,7 +21,8 @@ class Completions final : public CqeOutputs, public CompressionOutputs {
   void resize(Cqn cqn, const CqContext& context, PageMap ring);
 
   void complete(Cqn cqn, Completion& completion);
-  void complete_with_error(Cqn cqn, Completion& completion, const Reason& reason);
+  void complete_with_error(Cqn cqn, Completion& completion, const Reason& reason,
+                           std::vector<uint8_t> wqe = {});
   void arm(const Doorbell& doorbell) { writer_->arm(doorbell); }
   /// Makes every completion so far visible now.
   void drain();

@@ -23,6 +23,12 @@ class ModelDoorbellBlock final : public DoorbellBlock {
   DoorbellOutputs& outputs_;
 };
 
+void check_send_doorbell(Device& device, const Doorbell& doorbell) {
+  if (doorbell.kind != Doorbell::Kind::send && doorbell.kind != Doorbell::Kind::blueflame) return;
+  QueuePair* qp = device.qps.find(Qpn{doorbell.number});
+  if (qp != nullptr && qp->context.uar == doorbell.uar) qp->requester->check_doorbell(doorbell);
+}
+
 }  // namespace
 
 std::unique_ptr<DoorbellBlock> make_doorbell_block(const Family& family, DoorbellOutputs& outputs) {
@@ -39,6 +45,9 @@ void Doorbells::store(Time start, uint64_t bar_address, ConstBytes data) {
   write.address = bar_address;
   write.size = data.size();
   copy_bytes(data, write.bytes);
+  if (device_.profile.queue_checks) [[unlikely]] {
+    check_send_doorbell(device_, device_.family.decode_doorbell(bar_address, data));
+  }
 }
 
 void Doorbells::drain() {

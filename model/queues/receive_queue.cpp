@@ -21,7 +21,7 @@ bool ReceiveQueue::take(ReceiveWqe& wqe) {
     return true;
   }
   if (shape_.linked) next_linked_ = kNextSrqWqe.get(bytes) & mask;
-  decode_receive(bytes.subspan(shape_.linked || shape_.signed_wqes ? kSegmentSize : 0), wqe.data);
+  decode_receive(bytes.subspan(shape_.has_header ? kSegmentSize : 0), wqe.data);
   return true;
 }
 
@@ -41,7 +41,7 @@ SharedReceiveQueue::SharedReceiveQueue(Device& device, Srqn srqn, const SrqConte
       device_(device),
       pages_(std::move(pages)),
       queue_(device, pages_,
-             {0, context.log_size, context.log_stride, context.record, true, false}) {}
+             {0, context.log_size, context.log_stride, context.record, !context.cyclic, true}) {}
 
 bool SharedReceiveQueue::take(ReceiveWqe& wqe) {
   if (!queue_.take(wqe)) return false;

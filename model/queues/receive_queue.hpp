@@ -23,10 +23,10 @@ class ReceiveQueue {
     uint8_t log_size;
     uint8_t log_stride;
     BusAddress record;
-    /// Each WQE starts with a segment that names the next.
+    /// Each WQE names the next in its header.
     bool linked;
-    /// Each WQE starts with a signature segment.
-    bool signed_wqes;
+    /// Each WQE starts with a segment for that link, or for a signature.
+    bool has_header;
   };
 
   ReceiveQueue(Device& device, PageMap& pages, const Shape& shape)

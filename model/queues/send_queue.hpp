@@ -38,14 +38,16 @@ class SendQueue {
   void ring(const Doorbell& doorbell);
   /// Whether `fetch` has anything to look at.
   bool rung() const { return rung_ || has_flame_ || known_slots_ != 0; }
+  /// The index of the next WQE.
+  uint16_t head() const { return head_; }
   /// Takes the next WQE, if one is posted.
   bool fetch(WqeBuffer& buffer, Fetched& fetched);
   /// Reads a WQE again, as hardware does to send it anew or to place its response.
   Fault read(uint16_t index, WqeBuffer& buffer);
+  uint32_t slots_for(size_t bytes) const;
 
  private:
   bool next_is_posted();
-  uint32_t slots_for(size_t bytes) const;
   uint64_t ring_bytes() const { return uint64_t{1} << (log_size_ + log_stride_); }
   uint64_t position_of(uint16_t index) const {
     return (uint64_t{index} << log_stride_) & (ring_bytes() - 1);

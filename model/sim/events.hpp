@@ -109,11 +109,15 @@ struct ReasonEvent {
     /// The responder answers with a NAK.
     refusal,
     drop,
+    /// From the queue checks. The adapter goes on as hardware would.
+    warning,
   };
   Effect effect;
   Qpn qpn;
   uint16_t wqe_index;
   Reason reason;
+  /// The send WQE, where its own bytes are at fault.
+  std::vector<uint8_t> wqe;
 };
 
 using EventData = std::variant<PostEvent, DoorbellEvent, WqeEvent, DmaEvent, PacketEvent, CqeEvent,

@@ -17,6 +17,7 @@ class Inbox {
 
   /// Makes sure that it holds a WQE, if one is posted. An XRC request names the SRQ.
   bool open(SharedReceiveQueue* xrc_srq);
+  bool is_open() const { return open_; }
 
   /// Stores part of the message. `whole` says that it is all of it, which may then go in the CQE.
   Fault store(uint64_t offset, ConstBytes data, bool whole = false);

@@ -80,8 +80,23 @@ bool within(const Limits& limits, const QpContext& context) {
 QueuePair::QueuePair(Device& device, Qpn qpn, const QpContext& created, PageMap buffer,
                      SharedReceiveQueue* shared)
     : number(qpn), context(created), pages(std::move(buffer)), srq(shared), device_(device) {
-  context.state = QpState::reset;
+  context.state = context.dc_target ? QpState::rtr : QpState::reset;
   reset();
+  if (context.dc_target) dc_target = std::make_unique<DcTarget>(device, *this);
+}
+
+QueuePair::QueuePair(QueuePair& dct, const Transport& request, const Route& back)
+    : number(dct.number),
+      context(dct.context),
+      srq(dct.srq),
+      device_(dct.device_),
+      visible_(dct),
+      route_(back) {
+  context.state = QpState::rts;
+  context.remote_qpn = request.source;
+  context.receive_psn = request.dc.oldest;
+  responder = std::make_unique<Responder>(device_, *this);
+  responder->start();
 }
 
 CommandStatus QueuePair::modify(const QpChange& change) {
@@ -102,8 +117,9 @@ CommandStatus QueuePair::modify(const QpChange& change) {
   const QpContext next = changed(context, change);
   if (step.to != QpState::init) {
     Route route;
+    const bool has_path = is_connected(next.service) && next.service != Service::dc;
     if (!within(device_.profile.limits, next) ||
-        (is_connected(next.service) && device_.port.addresses.route(next.path, route))) {
+        (has_path && device_.port.addresses.route(next.path, route))) {
       return CommandStatus::bad_parameter;
     }
     route_ = route;
@@ -139,17 +155,26 @@ void QueuePair::receive(const Packet& packet) {
   if (!receiving())
     return device_.reporter.drop(number, {Cause::qp_not_receiving, {raw(context.state)}});
   const bool response = traits(header.type).has(PacketTraits::kResponse);
-  if (header.service != context.service || (response && !reliable())) {
+  const bool dc = context.service == Service::dc;
+  if (header.service != context.service || (response ? !reliable() : dc && !dc_target)) {
     return device_.reporter.drop(
         number, {Cause::wrong_service, {wire_opcode(header.service, header.type)}});
   }
   if (response) return requester->receive(packet);
+  if (dc) [[unlikely]] {
+    return dc_target->receive(packet);
+  }
   responder->receive(packet);
 }
 
 void QueuePair::fail(std::optional<EventType> event) {
   if (context.state == QpState::error || context.state == QpState::reset) return;
+  if (&visible_ != this) {
+    context.state = QpState::error;
+    return responder->abort({Cause::dc_message_aborted, {raw(context.remote_qpn)}});
+  }
   enter(QpState::error);
+  if (dc_target) dc_target->close();
   if (event) device_.eqs.raise(*event, raw(number));
   requester->flush();
   responder->flush();
@@ -167,8 +192,14 @@ void QueuePair::send_queue_drained() {
   if (notify_drained_) device_.eqs.raise(EventType::send_queue_drained, raw(number));
 }
 
+void QueuePair::drain() {
+  enter(QpState::error);
+  dc_target->close();
+}
+
 void QueuePair::halt() {
-  requester->halt();
+  if (requester) requester->halt();
+  if (dc_target) dc_target->halt();
   responder->halt();
 }
 
@@ -181,12 +212,13 @@ PacketPtr QueuePair::make_packet(size_t payload_size) const {
 
 std::vector<std::string> QueuePair::pending_work() const {
   std::vector<std::string> pending{requester->pending_work(), responder->pending_work()};
+  if (dc_target) pending = dc_target->pending_work();
   std::erase(pending, "");
   return pending;
 }
 
 void QueuePair::count(Count what) {
-  ++counts.of(what);
+  ++visible_.counts.of(what);
   ++device_.counts.of(what);
 }
 

@@ -14,6 +14,8 @@ class QueuePair {
  public:
   QueuePair(Device& device, Qpn qpn, const QpContext& created, PageMap buffer,
             SharedReceiveQueue* shared);
+  /// The connection that a DCT makes for the initiator of `request`.
+  QueuePair(QueuePair& dct, const Transport& request, const Route& back);
 
   CommandStatus modify(const QpChange& change);
   QpContext query() const;
@@ -31,9 +33,10 @@ class QueuePair {
   /// Stops for good, with no completions.
   void halt();
 
-  bool reliable() const {
-    return context.service == Service::rc || context.service == Service::xrc;
-  }
+  /// A DCT takes no more requests.
+  void drain();
+
+  bool reliable() const { return is_reliable(context.service); }
   bool receiving() const {
     return context.state != QpState::reset && context.state != QpState::init &&
            context.state != QpState::error;
@@ -57,15 +60,19 @@ class QueuePair {
   PageMap pages;
   SharedReceiveQueue* const srq;
   QpCounts counts{};
-  // Made anew by a reset.
+  // Made anew by a reset. A DCT's connection has no requester.
   std::unique_ptr<Requester> requester;
   std::unique_ptr<Responder> responder;
+  /// Set in a DCT.
+  std::unique_ptr<DcTarget> dc_target;
 
  private:
   void enter(QpState state);
   void reset();
 
   Device& device_;
+  /// The QP that software knows: this one, or the DCT of a connection.
+  QueuePair& visible_ = *this;
   Route route_;
   bool notify_drained_ = false;
 };

@@ -24,6 +24,8 @@ constexpr PacketType request_type(Operation operation, bool first, bool last) {
     case Operation::read: return read_request;
     case Operation::compare_swap: return compare_swap;
     case Operation::fetch_add: return fetch_add;
+    case Operation::masked_compare_swap: return masked_compare_swap;
+    case Operation::masked_fetch_add: return masked_fetch_add;
     default: return by_position(send_first, send_middle, send_last, send_only);
   }
 }
@@ -43,6 +45,7 @@ inline void fill_request_headers(const SendWqe& wqe, uint64_t offset, bool last,
   if (kind.has(kAtomicHeader)) {
     header.swap_or_add = wqe.swap_or_add;
     header.compare = wqe.compare;
+    if (kind.has(kMaskHeader)) header.masks = wqe.masks;
   }
   if (kind.has(kImmediate | kInvalidate)) header.immediate = wqe.immediate;
   if (header.service == Service::xrc) header.srq = wqe.remote_srq;

@@ -22,7 +22,10 @@ Requester::Requester(Device& device, QueuePair& qp)
       queue_(device.family, device.dma, qp.context, qp.pages),
       retry_timer_(device.scheduler, Callback<>::to<&Requester::on_timer>(this),
                    Timer::Kind::timeout),
-      gap_(device.scheduler, Callback<>::to<&Requester::resume>(this)) {}
+      gap_(device.scheduler, Callback<>::to<&Requester::resume>(this)) {
+  if (device.profile.queue_checks && qp.context.has_send_queue)
+    checks_ = std::make_unique<SendChecks>(device, qp);
+}
 
 void Requester::start() { first_psn_ = qp_.context.send_psn; }
 
@@ -30,6 +33,11 @@ void Requester::ring(const Doorbell& doorbell) {
   queue_.ring(doorbell);
   if (qp_.flushes_sends()) return flush();
   ask_for_turn();
+}
+
+void Requester::check_doorbell(const Doorbell& doorbell) {
+  if (!checks_ || qp_.context.state != QpState::rts) return;
+  checks_->on_doorbell(doorbell, requests_.empty() ? queue_.head() : requests_.front().wqe_index);
 }
 
 bool Requester::take_turn() {
@@ -42,7 +50,7 @@ bool Requester::take_turn() {
   if (request.packets != 0 || first_time) {
     if (const Fault fault =
             request.packets != 0 ? send_packet(request) : run_locally(current_.wqe)) {
-      fail(request, *fault);
+      fail(request, *fault, current_.buffer.bytes());
       return false;
     }
   }
@@ -60,7 +68,7 @@ bool Requester::load() {
   Request& request = requests_[cursor_];
   if (request.failed) return false;
   if (const Fault fault = reload(request, current_)) {
-    fail(request, *fault);
+    fail(request, *fault, current_.buffer.bytes());
     return false;
   }
   time_wqe(false);
@@ -75,6 +83,9 @@ bool Requester::fetch_new() {
     return false;
   time_wqe(fetched.blueflame);
 
+  if (checks_) [[unlikely]] {
+    checks_->on_fetch(fetched.index, current_.buffer.bytes());
+  }
   const SendWqe& wqe = current_.wqe;
   Fault fault = decode(current_);
   if (fetched.fault) fault = fetched.fault;
@@ -93,7 +104,7 @@ bool Requester::fetch_new() {
              .operation = wqe.operation,
              .signaled = wqe.signaled};
   if (fault) {
-    fail(request, *fault);
+    fail(request, *fault, current_.buffer.bytes());
     return false;
   }
   if (!is_local(wqe.operation)) {
@@ -119,8 +130,8 @@ Fault Requester::check_lengths(const SendWqe& wqe) const {
   if (is_local(wqe.operation)) return std::nullopt;
   if (returns_data(wqe.operation) && wqe.data.has_inline)
     return Reason{Cause::inline_response_buffer};
-  if (is_atomic(wqe.operation) && wqe.data.length != sizeof(uint64_t)) {
-    return Reason{Cause::atomic_length, {wqe.data.length}};
+  if (is_atomic(wqe.operation) && wqe.data.length != wqe.atomic_size()) {
+    return Reason{Cause::atomic_length, {wqe.data.length, wqe.atomic_size()}};
   }
   const QpContext& context = qp_.context;
   const uint64_t longest =
@@ -143,6 +154,11 @@ bool Requester::may_start(const Request& request) const {
   if (qp_.context.state != QpState::rts || request.end() - acknowledged_ > kMaxUnacknowledged)
     return false;
   if (current_.wqe.fence && reads_outstanding_ != 0) return false;
+  if (qp_.context.service == Service::dc) [[unlikely]] {
+    // A DCI has one target at a time.
+    if (cursor_ != 0 && request.packets != 0 && !dc_.leads_to(qp_.context, current_.wqe))
+      return false;
+  }
   if (returns_data(request.operation))
     return reads_outstanding_ >> qp_.context.log_max_reads_out == 0;
   // A key changes only after the requests before it are done.
@@ -153,6 +169,8 @@ Fault Requester::run_locally(const SendWqe& wqe) {
   if (wqe.operation == Operation::bind) return device_.keys.bind(wqe.key_update, qp_.accessor());
   if (wqe.operation == Operation::invalidate)
     return device_.keys.invalidate(wqe.key_update, qp_.accessor());
+  if (wqe.operation == Operation::configure_key)
+    return device_.keys.configure(wqe.key_change, qp_.context.pd);
   return std::nullopt;
 }
 
@@ -177,6 +195,8 @@ Fault Requester::send_packet(const Request& request) {
     header.destination = wqe.remote_qpn;
     header.source = qp_.number;
     header.qkey = (wqe.qkey & kControlledQkey) != 0 ? context.qkey : wqe.qkey;
+  } else if (context.service == Service::dc) [[unlikely]] {
+    if (Fault fault = dc_.address(device_, qp_, wqe, psn_of(acknowledged_), *packet)) return fault;
   }
   if (Fault fault = gather(device_, qp_.accessor(), wqe.data, current_.buffer.bytes(), offset,
                            packet->payload)) {

@@ -3,7 +3,9 @@
 #include <string>
 
 #include "model/device/arbiter.hpp"
+#include "model/queues/send_checks.hpp"
 #include "model/queues/send_queue.hpp"
+#include "model/transport/dc.hpp"
 #include "model/transport/static_rate.hpp"
 
 namespace hcasim {
@@ -24,6 +26,8 @@ class Requester final : public Arbiter::Sender {
   /// Sends whatever the QP's state now allows.
   void resume() { ask_for_turn(); }
   void ring(const Doorbell& doorbell);
+  /// Software has just stored this doorbell. Only with the queue checks.
+  void check_doorbell(const Doorbell& doorbell);
   void receive(const Packet& response);
   /// On the unreliable transports, a packet is done when it has left.
   void packet_left(Psn psn);
@@ -91,7 +95,7 @@ class Requester final : public Arbiter::Sender {
   Completion completion_for(const Request& request) const;
   void pop_request();
   /// The request fails once those before it have completed.
-  void fail(Request& request, const Reason& reason);
+  void fail(Request& request, const Reason& reason, ConstBytes wqe = {});
 
   Psn psn_of(uint64_t packet) const { return first_psn_ + static_cast<uint32_t>(packet); }
   uint64_t packet_of(Psn psn) const { return acknowledged_ + (psn - psn_of(acknowledged_)); }
@@ -111,6 +115,7 @@ class Requester final : public Arbiter::Sender {
   bool receiving_ = false;
   /// Why the first request that is marked failed did.
   Reason failure_{};
+  std::vector<uint8_t> failed_wqe_;
 
   Psn first_psn_{};
   /// acknowledged_ <= next_ <= sent_ <= assigned_; `next_` is behind `sent_` during a retry.
@@ -129,6 +134,8 @@ class Requester final : public Arbiter::Sender {
   Time deadline_ = 0;
   Timer retry_timer_;
   StaticRateGap gap_;
+  DcInitiator dc_;
+  std::unique_ptr<SendChecks> checks_;
 };
 
 }  // namespace hcasim

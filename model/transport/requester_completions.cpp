@@ -11,7 +11,8 @@ void Requester::retire() {
     if (request.failed) {
       Completion completion = completion_for(request);
       pop_request();
-      device_.completions.complete_with_error(qp_.context.send_cq, completion, failure_);
+      device_.completions.complete_with_error(qp_.context.send_cq, completion, failure_,
+                                              std::move(failed_wqe_));
       return qp_.fail_send_queue();
     }
     if (!request.started || request.end() > acknowledged_) break;
@@ -39,6 +40,9 @@ Completion Requester::completion_for(const Request& request) const {
 
 void Requester::pop_request() {
   const Request& request = requests_.front();
+  if (checks_) [[unlikely]] {
+    checks_->on_finish(request.wqe_index);
+  }
   if (request.started && returns_data(request.operation)) --reads_outstanding_;
   requests_.pop();
   receiving_ = false;
@@ -49,8 +53,9 @@ void Requester::pop_request() {
   }
 }
 
-void Requester::fail(Request& request, const Reason& reason) {
+void Requester::fail(Request& request, const Reason& reason, ConstBytes wqe) {
   request.failed = true;
+  failed_wqe_.assign(wqe.begin(), wqe.end());
   failure_ = reason;
   retire();
 }

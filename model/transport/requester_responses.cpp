@@ -1,5 +1,6 @@
 #include "firmware_if/copy_bytes.hpp"
 #include "model/device/device.hpp"
+#include "model/transport/atomics.hpp"
 #include "model/transport/requester.hpp"
 #include "model/transport/retry_times.hpp"
 #include "model/transport/scatter_gather.hpp"
@@ -45,8 +46,8 @@ void Requester::on_response_data(uint64_t packet, const Packet& response) {
 
   const bool atomic = header.type == PacketType::atomic_acknowledge;
   std::array<uint8_t, sizeof header.swap_or_add> found{};
-  std::memcpy(found.data(), &header.swap_or_add, found.size());
-  const ConstBytes data = atomic ? ConstBytes(found) : response.payload;
+  const ConstBytes data =
+      atomic ? atomic_reply(header.swap_or_add, request.length, found) : response.payload;
   const bool fits =
       atomic ? is_atomic(request.operation)
              : request.operation == Operation::read &&

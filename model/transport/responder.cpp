@@ -152,6 +152,11 @@ void Responder::flush() {
   inbox_.flush();
 }
 
+void Responder::abort(const Reason& reason) {
+  responses_.halt();
+  if (inbox_.is_open()) inbox_.complete_with_error(reason);
+}
+
 void Responder::halt() {
   responses_.halt();
   inbox_.halt();

@@ -26,6 +26,8 @@ class Responder {
   /// An XRC SRQ is being destroyed, perhaps in the middle of a message.
   void lose_srq(Srqn srq);
   void flush();
+  /// Stops, and fails the receive that it is filling.
+  void abort(const Reason& reason);
   void halt();
 
   Psn expected_psn() const { return expected_; }

@@ -1,5 +1,8 @@
+#include <bit>
+
 #include "model/device/device.hpp"
 #include "model/ethernet/frame_headers.hpp"
+#include "model/transport/atomics.hpp"
 #include "model/transport/responder.hpp"
 #include "model/wire/frame.hpp"
 
@@ -33,10 +36,12 @@ Fault Responder::execute(const Packet& request) {
 }
 
 /// Coalescing: the next packet is this QP's next request, and its ACK or NAK answers this one too.
+/// Not at a DCT, where it may be another initiator's.
 bool Responder::next_ack_will_do() {
   const Packet* next = device_.port.next_inbound();
   return next != nullptr && next->transport.ack_request && !next->corrupt &&
          next->transport.destination == qp_.number && next->transport.psn == expected_ &&
+         qp_.context.service != Service::dc &&
          ++unacknowledged_ < device_.profile.pipeline.coalesced_acks;
 }
 
@@ -187,27 +192,27 @@ Fault Responder::execute_read(const Transport& request) {
 Fault Responder::execute_atomic(const Transport& request) {
   if (Fault fault = check_read_resources()) return fault;
   uint64_t value = 0;
-  if (const uint64_t excess = request.remote_address % sizeof value)
-    return Reason{Cause::misaligned_atomic, {excess}};
+  const size_t size = request.masks.size;
+  if (const uint64_t excess = request.remote_address & (size - 1))
+    return Reason{Cause::misaligned_atomic, {excess, size}};
   MemoryRef memory;
-  const KeyAccess access{request.remote_key, request.remote_address, sizeof value,
-                         Access::remote_atomic};
+  const KeyAccess access{request.remote_key, request.remote_address, size, Access::remote_atomic};
   if (Fault fault = check_remote(access, memory)) return fault;
 
   // The operand is in the host's byte order.
-  const Bytes bytes{reinterpret_cast<uint8_t*>(&value), sizeof value};
+  static_assert(std::endian::native == std::endian::little);
+  const Bytes bytes{reinterpret_cast<uint8_t*>(&value), size};
   if (!device_.dma.read(*memory.pages, memory.offset, bytes, DmaPurpose::payload)) {
     return Reason{Cause::remote_read_bus_fault, {0, access.key}};
   }
   const uint64_t found = value;
   const Time ready = device_.timing.run_atomic(request.remote_address, atomics_free_at_);
-  if (request.type == PacketType::fetch_add || found == request.compare) {
-    value =
-        request.type == PacketType::fetch_add ? found + request.swap_or_add : request.swap_or_add;
+  if (const std::optional<uint64_t> result = atomic_result(request, found)) {
+    value = *result;
     if (!device_.dma.write(*memory.pages, memory.offset, bytes, DmaPurpose::payload)) {
       return Reason{Cause::remote_write_bus_fault, {0, access.key}};
     }
-    device_.pcie.write(device_.now(), sizeof value);
+    device_.pcie.write(device_.now(), size);
   }
 
   if (atomics_.size() >> qp_.context.log_max_reads_in != 0) atomics_.pop();

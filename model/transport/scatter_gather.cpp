@@ -34,7 +34,8 @@ Fault gather(Device& device, Accessor who, const SgeList& list, ConstBytes wqe, 
     }
     // The whole SGE is checked, so that none of it is sent if its end is bad.
     MemoryRef memory;
-    const KeyAccess access{sge.key, sge.address, sge.length, Access::local_read, number};
+    const KeyAccess access{
+        sge.key, sge.address, sge.length, Access::local_read, number, static_cast<uint32_t>(into)};
     if (Fault fault = device.keys.resolve(access, who, memory)) return fault;
     if (device.dma.read(*memory.pages, memory.offset + into, piece, DmaPurpose::payload))
       return std::nullopt;

@@ -173,7 +173,8 @@ void Headers::base_transport() {
   };
   Header bth(*this, 12);
   bth.coded(bits(be8(0), 5, 3), transport_.service,
-            {code(Service::rc), code(Service::uc), code(Service::ud), code(Service::xrc)});
+            {code(Service::rc), code(Service::uc), code(Service::ud), code(Service::xrc),
+             code(Service::dc)});
   bth(bits(be8(0), 0, 5), transport_.type);
   valid_ &= !traits(transport_.type).name.empty();
   bth(bits(be8(1), 7), transport_.solicited);
@@ -198,6 +199,13 @@ void Headers::extended_transport() {
   if (transport_.service == Service::xrc && !kind.has(kResponse)) {
     Header(*this, 4)(be24(1), transport_.srq);
   }
+  if (transport_.service == Service::dc && !kind.has(kResponse)) {
+    Header dc(*this, DcHeader::kSize);
+    dc(be64(0), transport_.dc.key);
+    dc(be24(9), transport_.source);
+    dc(be32(12), transport_.dc.connection);
+    dc(be24(17), transport_.dc.oldest);
+  }
   // The RETH and the AtomicETH start alike.
   if (kind.has(kRdmaHeader | kAtomicHeader)) {
     Header target(*this, 12);
@@ -209,6 +217,12 @@ void Headers::extended_transport() {
     Header operands(*this, 16);
     operands(be64(0), transport_.swap_or_add);
     operands(be64(8), transport_.compare);
+  }
+  if (kind.has(kMaskHeader)) {
+    Header masks(*this, 20);
+    masks.coded(be32(0), transport_.masks.size, {{4, 4}, {8, 8}});
+    masks(be64(4), transport_.masks.swap_or_add);
+    masks(be64(12), transport_.masks.compare);
   }
   if (kind.has(kAckHeader)) {
     using enum AckSyndrome::Kind;

@@ -30,8 +30,8 @@ class Headers {
   uint32_t invariant_crc() const;
 
  private:
-  /// Ethernet, VLAN, IPv6, UDP, BTH, XRCETH or DETH, and AtomicETH, with room for a word's load.
-  static constexpr size_t kCapacity = 128;
+  /// Ethernet, VLAN, IPv6, UDP, BTH, DC header, AtomicETH and masks, with room for a word's load.
+  static constexpr size_t kCapacity = 160;
   class Header;
 
   void walk();

@@ -33,6 +33,9 @@ enum class PacketType : uint8_t {
   fetch_add = 0x14,
   send_last_invalidate = 0x16,
   send_only_invalidate = 0x17,
+  // Assumed, like their header: the vendor's own format is not public.
+  masked_compare_swap = 0x1e,
+  masked_fetch_add = 0x1f,
 };
 
 /// What a packet type implies.
@@ -50,6 +53,7 @@ struct PacketTraits {
     kAtomicAckHeader = 1 << 8,
     kImmediate = 1 << 9,
     kInvalidate = 1 << 10,
+    kMaskHeader = 1 << 11,
   };
 
   /// Empty for a reserved type.
@@ -62,7 +66,8 @@ struct PacketTraits {
   constexpr PacketTraits(std::string_view type_name, int type_flags)
       : name(type_name), flags(type_flags) {
     header_bytes = 16 * has(kRdmaHeader) + 28 * has(kAtomicHeader) + 4 * has(kAckHeader) +
-                   8 * has(kAtomicAckHeader) + 4 * has(kImmediate | kInvalidate);
+                   8 * has(kAtomicAckHeader) + 4 * has(kImmediate | kInvalidate) +
+                   20 * has(kMaskHeader);
   }
   constexpr bool has(int any_of) const { return (flags & any_of) != 0; }
 };
@@ -70,7 +75,7 @@ struct PacketTraits {
 inline constexpr std::array<PacketTraits, 32> kPacketTraits = [] {
   using enum PacketTraits::Flag;
   constexpr int kOnly = kFirst | kLast;
-  return std::array<PacketTraits, 32>{{
+  std::array<PacketTraits, 32> all{{
       {"send_first", kSend | kFirst},
       {"send_middle", kSend},
       {"send_last", kSend | kLast},
@@ -96,6 +101,11 @@ inline constexpr std::array<PacketTraits, 32> kPacketTraits = [] {
       {"send_last_inv", kSend | kLast | kInvalidate},
       {"send_only_inv", kSend | kOnly | kInvalidate},
   }};
+  all[raw(PacketType::masked_compare_swap)] = {"masked_compare_swap",
+                                               kOnly | kAtomicHeader | kMaskHeader};
+  all[raw(PacketType::masked_fetch_add)] = {"masked_fetch_add",
+                                            kOnly | kAtomicHeader | kMaskHeader};
+  return all;
 }();
 
 constexpr const PacketTraits& traits(PacketType type) {
@@ -103,7 +113,8 @@ constexpr const PacketTraits& traits(PacketType type) {
 }
 
 constexpr uint8_t wire_opcode(Service service, PacketType type) {
-  constexpr std::array<uint8_t, 5> kServiceBits{0x00, 0x20, 0x60, 0xa0, 0x00};
+  // Assumed: DC takes the first opcodes that the specification leaves to vendors.
+  constexpr std::array<uint8_t, 6> kServiceBits{0x00, 0x20, 0x60, 0xa0, 0x00, 0xc0};
   return kServiceBits[raw(service)] | raw(type);
 }
 

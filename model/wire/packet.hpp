@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "firmware_if/address.hpp"
-#include "firmware_if/numbers.hpp"
+#include "firmware_if/formats/wqe.hpp"
 #include "model/wire/opcode.hpp"
 
 namespace hcasim {
@@ -34,6 +34,17 @@ struct Route {
   }
 };
 
+/// What a DC request carries beside its source QP. Assumed: the real format is not public.
+struct DcHeader {
+  static constexpr uint32_t kSize = 20;
+
+  uint64_t key = 0;
+  /// An adapter numbers the connections of its initiators in rising order.
+  uint32_t connection = 0;
+  /// The oldest PSN that is not acknowledged: where a target that is new to the connection starts.
+  Psn oldest{};
+};
+
 /// The base transport header and its extensions. `traits(type)` tells which of these are sent.
 struct Transport {
   Service service = Service::rc;
@@ -53,7 +64,9 @@ struct Transport {
   /// In an atomic acknowledgement, the value that was found.
   uint64_t swap_or_add = 0;
   uint64_t compare = 0;
-  // Datagrams.
+  AtomicMasks masks;
+  DcHeader dc;
+  // Datagrams; `source` also in DC requests.
   uint32_t qkey = 0;
   Qpn source{};
   // XRC requests.
@@ -62,6 +75,7 @@ struct Transport {
   bool migrated = true;
 };
 
+inline constexpr uint32_t kMinMtu = 256;
 inline constexpr uint32_t kMaxMtu = 4096;
 
 /// A packet with its headers as values. wire/frame.hpp turns it into bytes for those who need them.
@@ -83,10 +97,11 @@ struct Packet {
     constexpr uint32_t kBaseHeader = 12;
     constexpr uint32_t kIcrc = 4;
     const PacketTraits& kind = traits(transport.type);
-    uint32_t bytes = kBaseHeader + kind.header_bytes + align_up(payload.size(), 4) + kIcrc;
-    if (transport.service == Service::ud) bytes += 8;
-    if (transport.service == Service::xrc && !kind.has(PacketTraits::kResponse)) bytes += 4;
-    return bytes;
+    const uint32_t bytes = kBaseHeader + kind.header_bytes + align_up(payload.size(), 4) + kIcrc;
+    // By Service: the DETH, the XRCETH or the DC header.
+    constexpr std::array<uint8_t, 6> kOwnHeader{0, 0, 8, 4, 0, DcHeader::kSize};
+    const bool is_response = kind.has(PacketTraits::kResponse) && transport.service != Service::ud;
+    return is_response ? bytes : bytes + kOwnHeader[raw(transport.service)];
   }
 
   /// Bytes for which it occupies a link: all headers, checksums, delimiters and gaps.

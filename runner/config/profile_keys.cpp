@@ -145,6 +145,7 @@ const Table& profile_keys() {
     .key("firmware", &S::firmware, text(), "The version that it reports, such as 16.35.2000")
     .key("core_clock_mhz", &S::core_clock_mhz, real(1, 1e4), "The clock of cycles and timestamps")
     .key("roce_v2", &S::roce_v2, flag(), "It has RoCE v2 as well as v1")
+    .key("queue_checks", &S::queue_checks, flag(), "Warn of mistakes with queues that hardware lets pass; `exec` always does")
     .key("cqe_size", &S::cqe_size, choice(kCqeSizes), "Bytes of a CQE on mlx4, where the driver chooses")
     .key("limits", &S::limits, record(limit_keys), "How much it can hold")
     .key("pcie", &S::pcie, record(pcie_keys), "Its slot")

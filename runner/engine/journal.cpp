@@ -6,6 +6,15 @@ namespace hcasim::runner {
 
 using Effect = ReasonEvent::Effect;
 
+namespace {
+
+std::string_view verb_of(Effect effect) {
+  if (effect == Effect::warning) return "warning";
+  return effect == Effect::drop ? "dropped" : "refused";
+}
+
+}  // namespace
+
 Journal::Journal(EventStream& events, Testbed& testbed, Objects& objects, const Names& names,
                  const Transcript& transcript)
     : events_(events),
@@ -89,7 +98,7 @@ void Journal::on_event(const Event& event) {
     return;
   }
   const auto& reason = std::get<ReasonEvent>(event.data);
-  if (reason.effect == Effect::refusal || reason.effect == Effect::drop) {
+  if (reason.effect != Effect::send_completion && reason.effect != Effect::receive_completion) {
     note({event.time, event.node, reason});
   } else {
     reasons_[{event.node, raw(reason.qpn)}].push_back({event.time, event.node, reason});
@@ -101,8 +110,7 @@ void Journal::note(const Incident& incident) {
   incidents.push_back(incident);
   if (stop_at && stop_at(incident)) testbed_.scheduler().stop();
   if (transcript_) {
-    transcript_.line(incident.time, incident.node,
-                     incident.event.effect == Effect::drop ? "dropped" : "refused",
+    transcript_.line(incident.time, incident.node, verb_of(incident.event.effect),
                      names_.sentence(incident.node, incident.event));
   }
 }

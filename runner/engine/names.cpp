@@ -12,6 +12,7 @@ uint64_t key_of(Names::Kind kind, NodeId node, uint32_t number) {
 std::string request_of(const ReasonEvent& event, std::optional<uint64_t> wr_id) {
   if (wr_id) return fmt::format("wr_id {}", *wr_id);
   switch (event.effect) {
+    case ReasonEvent::Effect::warning:
     case ReasonEvent::Effect::send_completion: return fmt::format("send WQE {}", event.wqe_index);
     case ReasonEvent::Effect::receive_completion:
       return fmt::format("receive WQE {}", event.wqe_index);

@@ -1,12 +1,22 @@
 #include "runner/exec/reason_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hcasim::runner {
 namespace {
 
 constexpr std::chrono::seconds kInterval{1};
 constexpr int kBurst = 20;
+
+/// A row for each segment, in words, as the kernel dumps a WQE.
+std::string rows_of(ConstBytes wqe) {
+  std::string rows;
+  for (size_t at = 0; at + 4 <= wqe.size(); at += 4) {
+    if (at % kSegmentSize == 0) rows += fmt::format("hcasim:   {:03x}:", at);
+    rows += fmt::format(" {:08x}{}", be32(at).get(wqe), (at + 4) % kSegmentSize == 0 ? "\n" : "");
+  }
+  return rows;
+}
 
 }  // namespace
 
@@ -33,8 +43,8 @@ void ReasonLog::on_event(const Event& event) {
     return;
   }
   count_unshown();
-  print_(fmt::format("hcasim: {}: {}\n", names_.host(event.node),
-                     names_.sentence(event.node, reason)));
+  print_(fmt::format("hcasim: {}: {}\n{}", names_.host(event.node),
+                     names_.sentence(event.node, reason), rows_of(reason.wqe)));
 }
 
 void ReasonLog::count_unshown() {

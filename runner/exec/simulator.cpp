@@ -108,6 +108,7 @@ class Simulator {
 
  private:
   void build_hardware() {
+    spec_.profile.queue_checks = true;
     const AdapterProfile& profile = spec_.profile;
     designs_ = load_designs(options_.rtl);
     if (!designs_.empty())

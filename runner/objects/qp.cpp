@@ -2,11 +2,14 @@
 
 #include <infiniband/mlx5dv.h>
 
+#include "runner/objects/dc.hpp"
+
 namespace hcasim::runner {
 namespace {
 
 /// What the InfiniBand specification requires on the way from RESET to RTS.
 int required_mask(ibv_qp_type type, ibv_qp_state from, ibv_qp_state to) {
+  if (type == kQptDci || type == kQptDct) return required_dc_mask(type, from, to);
   if (type == IBV_QPT_RAW_PACKET)
     return from == IBV_QPS_RESET && to == IBV_QPS_INIT ? IBV_QP_PORT : 0;
   const bool datagram = type == IBV_QPT_UD;
@@ -68,6 +71,7 @@ ibv_qp* Qp::make(ibv_qp_init_attr_ex& attr) const {
     flags |= *spec.scatter_to_cqe ? MLX5DV_QP_CREATE_ALLOW_SCATTER_TO_CQE
                                   : MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE;
   }
+  if (spec.is_dc()) return create_dc_qp(host.context, spec, attr, flags);
   if (!host.is_mlx5() || flags == 0) return ibv_create_qp_ex(host.context, &attr);
   mlx5dv_qp_init_attr mlx5_attr{.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
                                 .create_flags = flags};
@@ -75,6 +79,7 @@ ibv_qp* Qp::make(ibv_qp_init_attr_ex& attr) const {
 }
 
 int Qp::create() {
+  if (spec.is_dc() && !host.is_mlx5()) refuse(place, "only mlx5 has DC; add 'family: mlx5'");
   ibv_qp_init_attr_ex attr{.qp_context = reinterpret_cast<void*>(spec.context),
                            .qp_type = spec.type,
                            .sq_sig_all = spec.sq_sig_all ? 1 : 0};
@@ -130,8 +135,10 @@ int Qp::destroy() {
 }
 
 ibv_qp_state Qp::start_state() const {
-  const bool can_connect = spec.type == IBV_QPT_UD || spec.type == IBV_QPT_RAW_PACKET ||
-                           attributes.dest_qp_num || (peer != nullptr && peer->exists());
+  if (spec.type == kQptDct) return spec.state.value_or(IBV_QPS_RTR);
+  const bool can_connect = spec.type == IBV_QPT_UD || spec.type == kQptDci ||
+                           spec.type == IBV_QPT_RAW_PACKET || attributes.dest_qp_num ||
+                           (peer != nullptr && peer->exists());
   return spec.state.value_or(can_connect ? IBV_QPS_RTS : IBV_QPS_INIT);
 }
 
@@ -160,8 +167,10 @@ ibv_qp_attr Qp::values_of(const QpAttributes& stated, int mask) const {
       .retry_cnt = stated.retry_cnt.value_or(7),
       .rnr_retry = stated.rnr_retry.value_or(7)};
   if ((mask & IBV_QP_AV) != 0) {
+    // The path of a DC QP has no destination; its own will do.
+    const Qp* to = spec.is_dc() ? this : peer;
     attr.ah_attr =
-        address_of(host, stated.path, peer != nullptr ? peer->destination() : Destination{}, place);
+        address_of(host, stated.path, to != nullptr ? to->destination() : Destination{}, place);
   }
   return attr;
 }
@@ -178,6 +187,10 @@ int Qp::modify(std::optional<ibv_qp_state> state, const QpAttributes& changes,
   const int error = errno_from(ibv_modify_qp(handle, &attr, mask));
   if (error != 0) return error;
   attributes = changed;
+  if (spec.type == kQptDct && state == IBV_QPS_RTR) {
+    number = Qpn{handle->qp_num};
+    host.names.add(Names::Kind::qp, host.node, raw(number), name);
+  }
   if (state == IBV_QPS_RESET) sends_posted = 0;
   return 0;
 }

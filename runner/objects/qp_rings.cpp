@@ -46,6 +46,7 @@ void find_mlx5(const Qp& qp, QpRings& rings) {
 
 QpRings::QpRings(const Qp& qp) {
   if (qp.spec.type == IBV_QPT_XRC_RECV) refuse(qp.place, "an xrc_recv QP has no queues to write");
+  if (qp.spec.type == kQptDct) refuse(qp.place, "a dct has no queues to write");
   (qp.host.is_mlx5() ? find_mlx5 : find_mlx4)(qp, *this);
 }
 

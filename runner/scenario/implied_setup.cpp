@@ -18,6 +18,9 @@ void connect_peers(std::vector<QpSpec>& qps) {
     if (qp.type == IBV_QPT_UD) {
       refuse(qp.peer.place, "peer: a UD QP has none; name the destination with 'to' in post_send");
     }
+    if (qp.is_dc() || found->second->is_dc()) {
+      refuse(qp.peer.place, "peer: a DC QP has none; name the target with 'to' in post_send");
+    }
     if (qp.type == IBV_QPT_RAW_PACKET) {
       refuse(qp.peer.place, "peer: a raw_packet QP has none; 'flows' say which frames a QP gets");
     }
@@ -87,6 +90,9 @@ void check_hosts(const Scenario& scenario) {
     refuse(scenario.place, fmt::format("fabric: a direct cable joins 2 hosts, not {}", count));
   }
   for (const QpSpec& qp : scenario.qps) {
+    if (qp.type == kQptDct && !qp.srq) {
+      refuse(qp.place, fmt::format("QP '{}' is a dct, which needs an 'srq'", qp.name));
+    }
     if (scenario.link != LinkType::ethernet && qp.type == IBV_QPT_RAW_PACKET && !qp.later) {
       refuse(qp.place, fmt::format("QP '{}' is raw_packet, which needs 'link: ethernet'", qp.name));
     }

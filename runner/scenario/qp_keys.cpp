@@ -67,7 +67,7 @@ const Table& qp_attribute_keys() {
 const Table& qp_keys() {
   using S = QpSpec;
   static const Table table = keys_of_object<S>("qps", "Queue pairs.")
-    .key("type", &S::type, choice(names::kQpTypes), "Its transport")
+    .key("type", &S::type, choice(names::kQpTypes), "Its transport. A `dci` and a `dct` are the two ends of DC, on mlx5")
     .key("peer", &S::peer, name_of("QP"), "The QP that it is connected to. Naming it on one side connects both")
     .key("state", &S::state, choice(names::kQpStates), "Where set-up leaves it; by default rts, or init if it needs a peer and has none")
     .key("cq", &S::cq, name_of("CQ"), "For both queues; by default a CQ of the QP's own name")
@@ -87,6 +87,7 @@ const Table& qp_keys() {
     .key("signature", &S::signature, flag(), "mlx5: sign its WQEs, as `MLX5_QP_SIGNATURE` does")
     .key("cvlan_stripping", &S::cvlan_stripping, flag(), "raw_packet on mlx5: move a received frame's VLAN tag into its CQE")
     .key("self_loopback", &S::self_loopback, flag(), "raw_packet on mlx5: also take the frames that its own host sends")
+    .key("dc_key", &S::dc_key, bits(64), "dct: the access key that initiators must know")
     .include(&S::attributes, qp_attribute_keys);
   return table;
 }

@@ -2,6 +2,8 @@
 
 #include <infiniband/verbs.h>
 
+#include <bit>
+
 #include "runner/faults/fault.hpp"
 #include "runner/scenario/data.hpp"
 #include "runner/scenario/step.hpp"
@@ -15,6 +17,9 @@ inline constexpr uint64_t kMaxBufferSize = 16ULL << 30;
 inline constexpr int kRemoteAccess =
     IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
 inline constexpr int kFullAccess = kRemoteAccess | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND;
+/// Verbs has one type, `IBV_QPT_DRIVER`, for both ends of DC. These two values are not in use.
+inline constexpr auto kQptDci = std::bit_cast<ibv_qp_type>(0xfd);
+inline constexpr auto kQptDct = std::bit_cast<ibv_qp_type>(0xfe);
 
 /// What a scenario says of every object on a host.
 struct ObjectSpec {
@@ -126,8 +131,11 @@ struct QpSpec : ObjectSpec {
   bool signature = false;
   bool cvlan_stripping = false;
   bool self_loopback = false;
+  uint64_t dc_key = 0;
   std::optional<ibv_qp_state> state;
   QpAttributes attributes;
+
+  bool is_dc() const { return type == kQptDci || type == kQptDct; }
 };
 
 /// The header fields that a steering rule names, or their masks.

@@ -4,13 +4,14 @@
 
 #include "firmware_if/address.hpp"
 #include "model/fabric/topology.hpp"
+#include "runner/scenario/scenario.hpp"
 
 namespace hcasim::runner::names {
 
 // clang-format off
 const Choices kQpTypes{"QP type", "ibv_qpt_", {
   {"rc", IBV_QPT_RC}, {"uc", IBV_QPT_UC}, {"ud", IBV_QPT_UD}, {"raw_packet", IBV_QPT_RAW_PACKET},
-  {"xrc_send", IBV_QPT_XRC_SEND}, {"xrc_recv", IBV_QPT_XRC_RECV}}};
+  {"xrc_send", IBV_QPT_XRC_SEND}, {"xrc_recv", IBV_QPT_XRC_RECV}, {"dci", kQptDci}, {"dct", kQptDct}}};
 
 const Choices kQpStates{"QP state", "ibv_qps_", {
   {"reset", IBV_QPS_RESET}, {"init", IBV_QPS_INIT}, {"rtr", IBV_QPS_RTR}, {"rts", IBV_QPS_RTS},

@@ -67,7 +67,8 @@ void Rig::connect(Loop& loop, Service service) {
   context.send_cq = context.receive_cq =
       driver->create_cq({.log_size = kLogCqSize,
                          .uar = context.uar,
-                         .record = loop.records.dma().bus_address(kCqRecordAt)},
+                         .record = loop.records.dma().bus_address(kCqRecordAt),
+                         .collapsed = loop.collapsed_cq},
                         loop.cq_ring.dma());
   context.log_sq_size = context.log_rq_size = kLogQueueSize;
   context.record = loop.records.dma().bus_address();

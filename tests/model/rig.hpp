@@ -38,6 +38,7 @@ class Rig : public testing::TestWithParam<const char*>, public shim::PciFunction
     QpContext context;
     Qpn qpn{};
     uint32_t key = 0;
+    bool collapsed_cq = false;
     uint16_t sends = 0;
     uint16_t receives = 0;
   };

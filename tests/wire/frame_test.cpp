@@ -69,6 +69,27 @@ TEST(Frame, ReproducesSoftRoceByteForByte) {
   EXPECT_EQ(count, 64);
 }
 
+TEST(Frame, CarriesTheLongestHeadersThereAre) {
+  const PacketPtr packet =
+      make_packet({.link = LinkType::ethernet, .network = Network::ipv6, .vlan_tag = 5}, 0);
+  packet->transport = {.service = Service::dc,
+                       .type = PacketType::masked_compare_swap,
+                       .swap_or_add = 1,
+                       .compare = 2,
+                       .masks = {3, 4, 4},
+                       .dc = {0x0102030405060708, 6, Psn{7}},
+                       .source = Qpn{8}};
+  const PacketPtr decoded = decode_frame(LinkType::ethernet, frame_of(*packet));
+  ASSERT_TRUE(decoded);
+  const Transport& found = decoded->transport;
+  EXPECT_FALSE(decoded->corrupt);
+  EXPECT_EQ(members(found), members(packet->transport));
+  EXPECT_EQ(std::tuple(found.masks.swap_or_add, found.masks.compare, found.masks.size),
+            std::tuple(3U, 4U, 4U));
+  EXPECT_EQ(std::tuple(found.dc.key, found.dc.connection, found.dc.oldest),
+            std::tuple(0x0102030405060708U, 6U, Psn{7}));
+}
+
 // The values are those of an acknowledgement in Wireshark's sample capture infiniband.pcap.
 TEST(Frame, HasTheIcrcAndVcrcOfARealInfiniBandPort) {
   const PacketPtr ack = make_packet({.source = 1, .destination = 4}, 0);

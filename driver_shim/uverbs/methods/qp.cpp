@@ -13,6 +13,7 @@ Service service_of(uint64_t type) {
     case IB_UVERBS_QPT_RAW_PACKET: return Service::raw;
     case IB_UVERBS_QPT_XRC_INI:
     case IB_UVERBS_QPT_XRC_TGT: return Service::xrc;
+    case IB_UVERBS_QPT_DRIVER: return Service::dc;
     default: fail(EOPNOTSUPP);
   }
 }
@@ -138,11 +139,11 @@ void create_qp(File& file, Request& request) {
   request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
   if (is_raw) {
     make_raw_qp(file, request, addresses, *qp);
-  } else {
+  } else if (qp->in_adapter()) {
     make_qp(file, addresses, *qp);
   }
   for (const std::shared_ptr<Object>& other : used) qp->depend_on(other);
-  device.qps[qp->number] = qp.get();
+  if (qp->in_adapter()) device.qps[qp->number] = qp.get();
 
   request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE, file.add(qp, user_handle));
   request.out(UVERBS_ATTR_CREATE_QP_RESP_CAP, qp->capacity);

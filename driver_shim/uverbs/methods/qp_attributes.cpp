@@ -20,7 +20,7 @@ QpState state_of(uint8_t verbs_state) {
 
 /// The ABI has two structures for an address, with the same members in different places.
 template <class Address, class GlobalRoute>
-Path resolve(const IbDevice& device, const Address& address, const GlobalRoute& route) {
+Path path_of(const IbDevice& device, const Address& address, const GlobalRoute& route) {
   Path path{.dlid = address.dlid,
             .path_bits = static_cast<uint8_t>(address.src_path_bits & 0x7f),
             .sl = static_cast<uint8_t>(address.sl & (device.ethernet() ? 0x7 : 0xf)),
@@ -34,7 +34,12 @@ Path resolve(const IbDevice& device, const Address& address, const GlobalRoute& 
     path.flow_label = route.flow_label & 0xfffff;
     path.dgid = std::to_array(route.dgid);
   }
-  return device.resolve(path, address.port_num);
+  return path;
+}
+
+template <class Address, class GlobalRoute>
+Path resolve(const IbDevice& device, const Address& address, const GlobalRoute& route) {
+  return device.resolve(path_of(device, address, route), address.port_num);
 }
 
 /// What the kernel makes of the flow label or, without one, of the two QP numbers.
@@ -78,7 +83,9 @@ void apply(const IbDevice& device, const ib_uverbs_modify_qp& command, Qpn qpn, 
   }
   if (given(IBV_QP_DEST_QPN)) context.remote_qpn = Qpn{command.dest_qp_num & kMask24};
   if (given(IBV_QP_AV, kPath)) {
-    context.path = resolve(device, command.dest, command.dest);
+    // The path of a DC QP leads nowhere, so it has no neighbour to look up.
+    context.path = context.service == Service::dc ? path_of(device, command.dest, command.dest)
+                                                  : resolve(device, command.dest, command.dest);
     context.path.udp_source_port =
         udp_source_port(context.path.flow_label, qpn, context.remote_qpn);
   }
@@ -130,8 +137,11 @@ void modify_qp(File& file, Request& request) {
   const QpState from = (command.attr_mask & IBV_QP_CUR_STATE) != 0 ? state_of(command.cur_qp_state)
                                                                    : qp->context.state;
   const QpState to = (command.attr_mask & IBV_QP_STATE) != 0 ? state_of(command.qp_state) : from;
-  QpChange change{value_or_fail(find_transition(qp->type, from, to, command.attr_mask), EINVAL),
-                  qp->context};
+  const std::optional<Transition> transition =
+      qp->context.service == Service::dc
+          ? find_dc_transition(qp->context.dc_target, from, to, command.attr_mask)
+          : find_transition(qp->type, from, to, command.attr_mask);
+  QpChange change{value_or_fail(transition, EINVAL), qp->context};
   change.context.state = to;
   apply(file.device(), command, qp->number, change);
 
@@ -144,17 +154,24 @@ void modify_qp(File& file, Request& request) {
   if (!qp->takes_reads)
     told.context.remote_access =
         static_cast<Access>(raw(told.context.remote_access) & raw(Access::remote_write));
-  // Both kernel drivers let a reset succeed on a dead adapter.
-  if (to != QpState::reset || !file.device().failed())
-    file.device().driver().modify_qp(qp->number, told);
+  request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
+  if (!qp->context.dc_target) {
+    // Both kernel drivers let a reset succeed on a dead adapter.
+    if (to != QpState::reset || !file.device().failed())
+      file.device().driver().modify_qp(qp->number, told);
+  } else if (to == QpState::rtr) {
+    qp->number = file.device().driver().create_dct(told.context);
+    file.device().qps[qp->number] = qp.get();
+    file.device().abi().answer_dct(request, qp->number);
+  }
   qp->context = change.context;
   request.respond(
       ib_uverbs_ex_modify_qp_resp{.response_length = sizeof(ib_uverbs_ex_modify_qp_resp)});
-  request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
 }
 
 void query_qp(File& file, Request& request) {
   const auto qp = file.get<Qp>(request.command<ib_uverbs_query_qp>().qp_handle);
+  require(qp->in_adapter());
   const QpContext now = file.device().driver().query_qp(qp->number);
   const bool draining = now.state == QpState::sq_draining;
   qp->context.state = draining ? QpState::sq_drained : now.state;

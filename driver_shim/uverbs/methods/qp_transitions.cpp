@@ -56,20 +56,45 @@ constexpr auto kRules = std::to_array<Rule>({
      IBV_QP_CUR_STATE | IBV_QP_QKEY | IBV_QP_ACCESS_FLAGS},
 });
 
-}  // namespace
+constexpr uint32_t kPortAndPkey = IBV_QP_PKEY_INDEX | IBV_QP_PORT;
 
-std::optional<Transition> find_transition(ib_uverbs_qp_type type, QpState from, QpState to,
-                                          uint32_t mask) {
+constexpr auto kDciRules = std::to_array<Rule>({
+    {reset, init, Transition::reset_to_init, kPortAndPkey, 0},
+    {init, init, Transition::init_to_init, 0, kPortAndPkey},
+    {init, rtr, Transition::init_to_rtr, IBV_QP_PATH_MTU, IBV_QP_PKEY_INDEX | IBV_QP_AV},
+    {rtr, rts, Transition::rtr_to_rts, IBV_QP_SQ_PSN | kRequester, IBV_QP_MIN_RNR_TIMER},
+    {rts, rts, Transition::rts_to_rts, 0, IBV_QP_MIN_RNR_TIMER},
+});
+
+constexpr auto kDctRules = std::to_array<Rule>({
+    {reset, init, Transition::reset_to_init, kPortAndPkey | IBV_QP_ACCESS_FLAGS, 0},
+    {init, rtr, Transition::init_to_rtr, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_MIN_RNR_TIMER, 0},
+});
+
+std::optional<Transition> find_among(std::span<const Rule> rules, uint32_t attributes, QpState from,
+                                     QpState to, uint32_t mask) {
   const uint32_t given = mask & ~uint32_t{IBV_QP_STATE};
   if (to == reset && given == 0) return Transition::to_reset;
   if (to == error && given == 0 && from != reset) return Transition::to_error;
   const auto rule = std::ranges::find_if(
-      kRules, [&](const Rule& row) { return row.from == from && row.to == to; });
-  if (rule == kRules.end()) return std::nullopt;
-  const uint32_t required = rule->required & attributes_of(type);
-  const uint32_t allowed = required | (rule->optional & attributes_of(type));
+      rules, [&](const Rule& row) { return row.from == from && row.to == to; });
+  if (rule == rules.end()) return std::nullopt;
+  const uint32_t required = rule->required & attributes;
+  const uint32_t allowed = required | (rule->optional & attributes);
   if ((given & required) != required || (given & ~allowed) != 0) return std::nullopt;
   return rule->transition;
+}
+
+}  // namespace
+
+std::optional<Transition> find_transition(ib_uverbs_qp_type type, QpState from, QpState to,
+                                          uint32_t mask) {
+  return find_among(kRules, attributes_of(type), from, to, mask);
+}
+
+std::optional<Transition> find_dc_transition(bool target, QpState from, QpState to, uint32_t mask) {
+  if ((mask & IBV_QP_STATE) == 0 || (target && (to == reset || to == error))) return std::nullopt;
+  return find_among(target ? std::span<const Rule>(kDctRules) : kDciRules, ~0U, from, to, mask);
 }
 
 }  // namespace hcasim::shim

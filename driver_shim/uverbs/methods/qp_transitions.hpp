@@ -12,5 +12,7 @@ namespace hcasim::shim {
 /// attributes in `mask` (of `ibv_qp_attr_mask`) on this type of QP.
 std::optional<Transition> find_transition(ib_uverbs_qp_type type, QpState from, QpState to,
                                           uint32_t mask);
+/// The same by the rules of the mlx5 driver, for a DCT or a DCI.
+std::optional<Transition> find_dc_transition(bool target, QpState from, QpState to, uint32_t mask);
 
 }  // namespace hcasim::shim

@@ -1,3 +1,4 @@
+#include "firmware_if/mlx5/umr.hpp"
 #include "model/firmware/mlx5/call.hpp"
 
 // The adapter and its port, domains, UARs and memory keys.
@@ -48,13 +49,35 @@ CommandStatus set_gid(const Call& call) {
   return ok;
 }
 
+/// The list of other keys that an indirect key is made with.
+CommandStatus read_key_list(const Call& call, const KeyContext& context, KeyChange& change) {
+  change = {.free = context.free,
+            .list_entries = kKeyTranslationOctwords.get<uint32_t>(call.input)};
+  const ConstBytes entries = call.input.subspan(kContextCommandSize);
+  const uint64_t size = uint64_t{change.list_entries} * kSegmentSize;
+  if (size > entries.size()) return bad_input_length;
+  const std::optional<uint64_t> part_length =
+      context.equal_parts ? std::optional(uint64_t{1} << context.pages.log_page_size)
+                          : std::nullopt;
+  const bool valid = change.list_entries <= context.list_capacity &&
+                     decode_key_list(entries.first(size), part_length, change.list);
+  return valid ? ok : bad_parameter;
+}
+
 CommandStatus create_mkey(const Call& call) {
   KeyContext context;
   if (const CommandStatus status = call.read(key_layout, kContextAt, context); status != ok)
     return status;
   if (!call.resources.pds.in_use(context.pd)) return bad_resource;
+  KeyChange first;
+  if (const CommandStatus status = context.window ? read_key_list(call, context, first) : ok;
+      status != ok)
+    return status;
   return call.allocate(call.resources.keys, [&](KeyIndex index) {
-    return objects::create_key(call.device, index, context, call.pages());
+    const CommandStatus status = objects::create_key(call.device, index, context, call.pages());
+    first.key = make_key(index, context.tag);
+    if (status == ok && first.list_entries != 0) call.device.keys.configure(first, context.pd);
+    return status;
   });
 }
 

@@ -84,6 +84,7 @@ using Row = CommandHandler<Command, CommandStatus (*)(const Call&)>;
 std::span<const Row> adapter_commands();
 std::span<const Row> queue_commands();
 std::span<const Row> qp_commands();
+std::span<const Row> dct_commands();
 std::span<const Row> ethernet_commands();
 std::span<const Row> flow_commands();
 

@@ -7,7 +7,7 @@ namespace {
 std::span<const Row> commands() {
   static const std::vector<Row> all = [] {
     std::vector<Row> rows;
-    for (const auto part : {adapter_commands(), queue_commands(), qp_commands(),
+    for (const auto part : {adapter_commands(), queue_commands(), qp_commands(), dct_commands(),
                             ethernet_commands(), flow_commands()})
       rows.insert(rows.end(), part.begin(), part.end());
     return rows;

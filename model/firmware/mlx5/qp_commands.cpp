@@ -6,10 +6,10 @@ namespace {
 
 using enum CommandStatus;
 
-/// Null also for the number of an SQ or an RQ.
+/// Null also for the number of an SQ, an RQ or a DCT.
 QueuePair* find_qp(const Call& call) {
   QueuePair* qp = call.device.qps.find(call.number<Qpn>());
-  return qp != nullptr && qp->context.service != Service::raw ? qp : nullptr;
+  return qp != nullptr && qp->context.service != Service::raw && !qp->dc_target ? qp : nullptr;
 }
 
 CommandStatus create_qp(const Call& call) {

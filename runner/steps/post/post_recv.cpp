@@ -48,7 +48,7 @@ class ReceiveList {
   Object& choose_queue() const {
     if ((qp_ == nullptr) == (srq_ == nullptr)) refuse(step_.place, "post_recv: give 'qp' or 'srq'");
     if (srq_ != nullptr) return *srq_;
-    if (qp_->srq != nullptr || qp_->spec.type == IBV_QPT_XRC_SEND ||
+    if (qp_->srq != nullptr || qp_->spec.is_dc() || qp_->spec.type == IBV_QPT_XRC_SEND ||
         qp_->spec.type == IBV_QPT_XRC_RECV) {
       refuse(step_.qp.place, qp_->title() + " has no receive queue of its own; post to an 'srq'");
     }

@@ -28,7 +28,7 @@ class SendList {
         step_(step),
         qp_(run.objects.qps[step.qp]),
         cost_(from_ns(run.profile().host.post_ns)) {
-    if (qp_.spec.type == IBV_QPT_XRC_RECV)
+    if (qp_.spec.type == IBV_QPT_XRC_RECV || qp_.spec.type == kQptDct)
       refuse(step.qp.place, qp_.title() + " has no send queue");
     if (step.requests.empty()) add(step.request);
     for (const SendSpec& request : step.requests) add(request);
@@ -89,6 +89,14 @@ class SendList {
   }
 
   int call_provider(size_t& accepted) {
+    if (qp_.spec.type == kQptDci) {
+      std::vector<DcAddress> addresses(items_.size());
+      std::ranges::transform(items_, addresses.begin(),
+                             [](Item item) { return item.request->dc_address(); });
+      const int error = post_to_dci(qp_.handle, list_, addresses);
+      accepted = error == 0 ? list_.size() : 0;
+      return error;
+    }
     ibv_send_wr& first = list_.front();
     if (requests_.front().binds_type1()) {
       ibv_mw_bind bind{first.wr_id, first.send_flags, first.bind_mw.bind_info};

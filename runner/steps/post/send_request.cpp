@@ -76,8 +76,14 @@ void SendRequest::find_remote(Run& run) {
 
 void SendRequest::find_destination(Run& run) {
   if (spec.remote_srq) remote_srq_ = &run.objects.srqs[spec.remote_srq];
+  if (qp_.spec.type == kQptDci) {
+    need(static_cast<bool>(spec.to), spec, "'to', the dct that it is for");
+    to_qp_ = &run.objects.qps[spec.to];
+    return;
+  }
   if (qp_.spec.type != IBV_QPT_UD) {
-    if (spec.to) refuse(spec.to.place, "to: only a UD QP has this; others send to their 'peer'");
+    if (spec.to)
+      refuse(spec.to.place, "to: only a UD QP or a dci has this; others send to their 'peer'");
     const bool local = spec.opcode == IBV_WR_BIND_MW || spec.opcode == IBV_WR_LOCAL_INV;
     need(qp_.spec.type != IBV_QPT_XRC_SEND || spec.remote_srq || local, spec,
          "'remote_srq' on XRC");
@@ -124,18 +130,27 @@ int SendRequest::fill(ibv_send_wr& wr) {
   } else {
     wr.wr.rdma = {address, key_of(remote_key_, spec.rkey)};
   }
-  return 0;
+  return qp_.spec.type == kQptDci ? make_address_handle() : 0;
 }
 
-int SendRequest::fill_datagram(ibv_send_wr& wr) {
+DcAddress SendRequest::dc_address() const {
+  return {ah_, spec.remote_qpn.value_or(raw(to_qp_->number)),
+          spec.dc_key.value_or(to_qp_->spec.dc_key)};
+}
+
+int SendRequest::make_address_handle() {
   if (ah_ == nullptr) {
     PathSpec path = qp_.attributes.path;
     overlay(path, spec.ah);
     const Destination to = to_qp_ != nullptr ? to_qp_->destination() : Destination{to_group_};
     ibv_ah_attr attr = address_of(qp_.host, path, to, spec.place);
     ah_ = ibv_create_ah(qp_.handle->pd, &attr);
-    if (ah_ == nullptr) return errno;
   }
+  return errno_unless(ah_);
+}
+
+int SendRequest::fill_datagram(ibv_send_wr& wr) {
+  if (const int error = make_address_handle()) return error;
   wr.wr.ud = {ah_,
               spec.remote_qpn.value_or(raw(to_qp_ != nullptr ? to_qp_->number : kMulticastQpn)),
               spec.remote_qkey.value_or((to_qp_ != nullptr ? *to_qp_ : qp_).qkey())};
@@ -183,10 +198,11 @@ const Table& send_keys() {
     .key("lkey_as_rkey", &S::lkey_as_rkey, flag(), "Use the remote buffer's lkey in place of its rkey")
     .key("compare_add", &S::compare_add, bits(64), "Atomics: the value to compare with, or to add")
     .key("swap", &S::swap, bits(64), "Compare-and-swap: the new value")
-    .key("to", &S::to, name_of("QP or group"), "UD: the destination")
-    .key("ah", &S::ah, record(path_keys), "UD: where the address handle differs from the QP's own path")
-    .key("remote_qpn", &S::remote_qpn, bits(24), "UD: instead of the destination's number")
+    .key("to", &S::to, name_of("QP or group"), "UD and DC: the destination")
+    .key("ah", &S::ah, record(path_keys), "UD and DC: where the address handle differs from the QP's own path")
+    .key("remote_qpn", &S::remote_qpn, bits(24), "UD and DC: instead of the destination's number")
     .key("remote_qkey", &S::remote_qkey, bits(32), "UD: by default the destination's Q_Key, or the sender's for a group")
+    .key("dc_key", &S::dc_key, bits(64), "DC: instead of the destination's access key")
     .key("remote_srq", &S::remote_srq, name_of("SRQ"), "XRC: the SRQ at the peer")
     .key("window", &S::window, name_of("window"), "`bind_mw`: the window to bind to `buffer`, `offset` and `length`")
     .key("access", &S::access, choice_set(names::kAccess), "`bind_mw`: the window's rights");

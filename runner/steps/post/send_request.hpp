@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/objects/dc.hpp"
 #include "runner/steps/post/sge_list.hpp"
 
 namespace hcasim::runner {
@@ -25,6 +26,7 @@ struct SendSpec : RequestSpec {
   PathSpec ah;
   std::optional<uint32_t> remote_qpn;
   std::optional<uint32_t> remote_qkey;
+  std::optional<uint64_t> dc_key;
   Ref remote_srq;
   Ref window;
   int access = kRemoteAccess;
@@ -42,6 +44,8 @@ class SendRequest {
 
   /// Sets all but `next`. Returns the errno of making the address handle.
   int fill(ibv_send_wr& wr);
+  /// After `fill`, on a DCI.
+  DcAddress dc_address() const;
   /// The provider has taken it.
   void posted(const ibv_send_wr& wr);
 
@@ -57,6 +61,7 @@ class SendRequest {
   void find_remote(Run& run);
   void find_destination(Run& run);
   uint32_t key_of(const Keyed* keyed, const std::optional<Operand>& stated) const;
+  int make_address_handle();
   int fill_datagram(ibv_send_wr& wr);
   void fill_bind(ibv_send_wr& wr);
 

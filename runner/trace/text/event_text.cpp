@@ -54,17 +54,27 @@ void add_acknowledgement(LineBuilder& out, const Transport& header) {
   out.number("msn", header.msn);
 }
 
+void add_masks(LineBuilder& out, const AtomicMasks& masks, uint64_t compare) {
+  out.number("size", masks.size).hex("mask", masks.swap_or_add);
+  if (masks.compare != 0) out.hex("compare", compare).hex("compare_mask", masks.compare);
+}
+
 void add_extensions(LineBuilder& out, const Transport& header) {
   using enum PacketTraits::Flag;
   const PacketTraits& type = traits(header.type);
   if (header.service == Service::ud) out.hex("sqp", raw(header.source)).hex("qkey", header.qkey);
   if (header.service == Service::xrc && !type.has(kResponse)) out.hex("srq", raw(header.srq));
+  if (header.service == Service::dc && !type.has(kResponse)) {
+    out.hex("sqp", raw(header.source)).hex("dc_key", header.dc.key);
+    out.number("connection", header.dc.connection);
+  }
   if (type.has(kRdmaHeader | kAtomicHeader)) {
     out.hex("raddr", header.remote_address).hex("rkey", header.remote_key);
   }
   if (type.has(kRdmaHeader)) out.number("dma_len", header.dma_length);
   if (type.has(kAtomicHeader)) out.hex("operand", header.swap_or_add);
   if (header.type == PacketType::compare_swap) out.hex("compare", header.compare);
+  if (type.has(kMaskHeader)) add_masks(out, header.masks, header.compare);
   if (type.has(kAckHeader)) add_acknowledgement(out, header);
   if (type.has(kAtomicAckHeader)) out.hex("found", header.swap_or_add);
   if (type.has(kImmediate | kInvalidate)) out.hex("imm", header.immediate);
@@ -89,6 +99,8 @@ void add_operands(LineBuilder& out, const SendWqe& wqe) {
   }
   if (is_atomic(op)) out.hex("operand", wqe.swap_or_add);
   if (op == Operation::compare_swap) out.hex("compare", wqe.compare);
+  if (is_masked(op)) add_masks(out, wqe.masks, wqe.compare);
+  if (op == Operation::configure_key) out.hex("key", wqe.key_change.key);
   if (op == Operation::send_immediate || op == Operation::write_immediate ||
       op == Operation::send_invalidate) {
     out.hex("imm", wqe.immediate);
@@ -222,7 +234,8 @@ struct EventText::Fields {
 
   void operator()(const ReasonEvent& event) const {
     out.text("qp", names.qp(node, event.qpn))
-        .text("effect", name_among(event.effect, {"send_error", "recv_error", "refusal", "drop"}))
+        .text("effect",
+              name_among(event.effect, {"send_error", "recv_error", "refusal", "drop", "warning"}))
         .text("cause", info(event.reason.cause).name)
         .text("text", names.sentence(node, event));
   }

@@ -39,7 +39,8 @@ function requestTimes({totals, requests, hosts}) {
 }
 
 function reasonTable(reasons, events, ladder) {
-  const EFFECTS = {send_error: "send failed", recv_error: "receive failed", refusal: "refused", drop: "dropped"};
+  const EFFECTS = {send_error: "send failed", recv_error: "receive failed", refusal: "refused", drop: "dropped",
+    warning: "warning"};
   const rows = [...reasons].sort((a, b) => a.first - b.first).map(({count, first, line}) => {
     const {time, host, fields} = parseEvent([first, line]);
     const listed = events.find(({ordinal}) => ordinal === first);
