@@ -138,7 +138,7 @@ Fault decode_key_change(SegmentReader& reader, ConstBytes head, const KeyContext
 /// The adapter has one kind of indirect key. The form in which drivers bind a window tells the
 /// model to hold it to the rules that verbs has for windows.
 bool is_window_form(ConstBytes head, const KeyContext& key, ConstBytes list) {
-  if (!umr::kHasListOffset.get<bool>(head)) return false;
+  if (!umr::kHasListOffset.get<bool>(head) && !umr::kQpn.get<bool>(head)) return false;
   return key.free || list.size() < kSegmentSize * size_t{2} ||
          list_entry::kLength.get(list.subspan(kSegmentSize)) == 0;
 }
