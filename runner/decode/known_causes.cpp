@@ -39,7 +39,7 @@ constexpr auto kSummaries = std::to_array<std::pair<Cause, std::string_view>>({
   {response_length, "The response to a read has too much or too little data, as when the path MTUs differ"},
   {retries_exceeded, "The peer's QP is gone, not ready or in error, its address is wrong, or the fabric loses the packets"},
   {rnr_retries_exceeded, "The peer has no receive posted, and rnr_retry is used up"},
-  {dc_message_aborted, "a DC initiator left its message unfinished"},
+  {dc_message_aborted, "A DC initiator left its message unfinished"},
   {flushed, "The request was queued on a QP that entered an error state"},
 });
 

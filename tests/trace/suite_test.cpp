@@ -26,7 +26,8 @@ TEST_F(ShippedSuite, MatchesItsGoldenTraces) {
 
 /// The BTH opcode, the PSN, and the VLAN's id and priority, as tshark prints them.
 std::string headers_of(const Line& packet) {
-  const std::map<std::string_view, int> services{{"rc", 0}, {"uc", 1}, {"ud", 3}, {"xrc", 5}};
+  const std::map<std::string_view, int> services{
+      {"rc", 0}, {"uc", 1}, {"ud", 3}, {"xrc", 5}, {"dc", 6}};
   const auto* type = std::ranges::find(kPacketTraits, packet["op"], &PacketTraits::name);
   return fmt::format("{}\t{}\t{}\t{}",
                      services.at(packet["service"]) << 5 | (type - kPacketTraits.begin()),

@@ -168,7 +168,7 @@ struct EventText::Fields {
     const Packet& packet = *event.packet;
     const Transport& header = packet.transport;
     out.text("op", packet.is_frame() ? "frame" : traits(header.type).name)
-        .text("service", name_among(header.service, {"rc", "uc", "ud", "xrc", "raw"}));
+        .text("service", name_among(header.service, {"rc", "uc", "ud", "xrc", "raw", "dc"}));
     if (!packet.is_frame()) out.hex("dqp", raw(header.destination)).number("psn", raw(header.psn));
     add_extensions(out, header);
     out.flag("ack_req", header.ack_request).flag("se", header.solicited);
