@@ -101,6 +101,8 @@ struct AdapterProfile {
   bool queue_checks = false;
   /// The size that the driver chooses, where a CQ cannot (mlx4: 32 or 64).
   uint8_t cqe_size = 64;
+  /// Bytes that programs can allocate on the adapter.
+  uint32_t device_memory = 0;
   Limits limits;
   PcieProfile pcie;
   LinkProfile link;

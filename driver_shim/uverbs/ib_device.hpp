@@ -17,6 +17,8 @@ struct DeviceConfig {
   const Family* family = nullptr;
   uint16_t part_id = 0;
   uint8_t cqe_size = 64;
+  /// Bytes.
+  uint32_t device_memory = 0;
   double core_clock_mhz = 0;
   double link_gbps = 0;
   uint8_t pcie_generation = 0;
@@ -56,6 +58,8 @@ class IbDevice {
   void forget(const Object& object);
 
   std::set<File*> files;
+  /// The sizes of the allocations of device memory, by their first page.
+  std::map<uint16_t, uint64_t> memory_in_use;
   std::map<Cqn, Cq*> cqs;
   std::map<Srqn, Srq*> srqs;
   std::map<Qpn, Qp*> qps;

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "driver_shim/errno_error.hpp"
-#include "driver_shim/uverbs/file.hpp"
+#include "driver_shim/uverbs/methods/methods.hpp"
 #include "firmware_if/mlx5/bar.hpp"
 #include "firmware_if/mlx5/cqe.hpp"
 
@@ -236,6 +236,7 @@ class Mlx5Abi final : public ProviderAbi {
   }
 
   bool serve(File& file, Request& request) override {
+    if (serve_device_memory(file, request)) return true;
     if (request.object() != MLX5_IB_OBJECT_UAR) return false;
     if (request.method() == MLX5_IB_METHOD_UAR_OBJ_DESTROY) {
       file.destroy<UarObject>(request.value(MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE));

@@ -23,7 +23,7 @@ class Reporter {
     }
   }
 
-  void drop(Qpn qpn, const Reason& reason) const {
+  [[gnu::cold, gnu::noinline]] void drop(Qpn qpn, const Reason& reason) const {
     emit(ReasonEvent{ReasonEvent::Effect::drop, qpn, 0, reason});
   }
 

@@ -37,7 +37,7 @@ Fault Responder::execute(const Packet& request) {
 
 /// Coalescing: the next packet is this QP's next request, and its ACK or NAK answers this one too.
 /// Not at a DCT, where it may be another initiator's.
-bool Responder::next_ack_will_do() {
+inline bool Responder::next_ack_will_do() {
   const Packet* next = device_.port.next_inbound();
   return next != nullptr && next->transport.ack_request && !next->corrupt &&
          next->transport.destination == qp_.number && next->transport.psn == expected_ &&

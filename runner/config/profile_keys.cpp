@@ -147,6 +147,7 @@ const Table& profile_keys() {
     .key("roce_v2", &S::roce_v2, flag(), "It has RoCE v2 as well as v1")
     .key("queue_checks", &S::queue_checks, flag(), "Warn of mistakes with queues that hardware lets pass; `exec` always does")
     .key("cqe_size", &S::cqe_size, choice(kCqeSizes), "Bytes of a CQE on mlx4, where the driver chooses")
+    .key("device_memory", &S::device_memory, size(0, 1 << 20), "mlx5: what `ibv_alloc_dm` can hand out")
     .key("limits", &S::limits, record(limit_keys), "How much it can hold")
     .key("pcie", &S::pcie, record(pcie_keys), "Its slot")
     .key("link", &S::link, record(link_keys), "Its port and the fabric")

@@ -91,17 +91,19 @@ Hardware::Hardware(const TestbedSpec& spec, EventStream& events)
   for (NodeId id = 0; id < spec.hosts.size(); ++id) {
     devices_.push_back(std::make_unique<shim::IbDevice>(
         modules_->nodes[id]->host,
-        shim::DeviceConfig{.name = fmt::format("{}_{}", profile.family->name, id),
-                           .family = profile.family,
-                           .part_id = profile.part_id,
-                           .cqe_size = profile.cqe_size,
-                           .core_clock_mhz = profile.core_clock_mhz,
-                           .link_gbps = profile.link.gbps(spec.link),
-                           .pcie_generation = static_cast<uint8_t>(profile.pcie.generation),
-                           .pcie_lanes = static_cast<uint8_t>(profile.pcie.lanes),
-                           .ip_address = addresses_.ipv4_address(id),
-                           .gids = addresses_.gids(id),
-                           .neighbours = &neighbours_}));
+        shim::DeviceConfig{
+            .name = fmt::format("{}_{}", profile.family->name, id),
+            .family = profile.family,
+            .part_id = profile.part_id,
+            .cqe_size = profile.cqe_size,
+            .device_memory = profile.family == &mlx5::family() ? profile.device_memory : 0,
+            .core_clock_mhz = profile.core_clock_mhz,
+            .link_gbps = profile.link.gbps(spec.link),
+            .pcie_generation = static_cast<uint8_t>(profile.pcie.generation),
+            .pcie_lanes = static_cast<uint8_t>(profile.pcie.lanes),
+            .ip_address = addresses_.ipv4_address(id),
+            .gids = addresses_.gids(id),
+            .neighbours = &neighbours_}));
   }
 }
 

@@ -95,6 +95,7 @@ void query_device(File& file, Request& request) { request.respond(describe(file.
 void query_device_ex(File& file, Request& request) {
   require(request.command<ib_uverbs_ex_query_device>().comp_mask == 0);
   ib_uverbs_ex_query_device_resp response = describe(file.device());
+  response.max_dm_size = file.device().config().device_memory;
   response.response_length = std::min(sizeof response, request.room(UVERBS_ATTR_CORE_OUT));
   request.respond(response);
   file.device().abi().answer_device(request);

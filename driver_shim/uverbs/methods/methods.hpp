@@ -27,4 +27,7 @@ Method create_flow;
 // qp_attributes.cpp
 Method create_address, modify_qp, query_qp;
 
+/// For the mlx5 driver. Returns false if the request is not about device memory.
+bool serve_device_memory(File& file, Request& request);
+
 }  // namespace hcasim::shim

@@ -1,0 +1,2 @@
+extends: connectx-5
+device_memory: 128KiB
