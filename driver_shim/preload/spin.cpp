@@ -17,6 +17,7 @@ constexpr auto kLongYield = 500us;
 /// Napping goes on for ever longer while each return to yielding fails.
 constexpr auto kShortestNapPeriod = 1ms;
 constexpr auto kLongestNapPeriod = 250ms;
+constexpr auto kProbation = 20ms;
 
 }  // namespace
 
@@ -37,7 +38,7 @@ Spin::Clock::duration Spin::yield(Clock::time_point now) {
   sched_yield();
   const Clock::duration away = Clock::now() - now;
   if (away >= kLongYield) {
-    const bool again = now - naps_until_ < away;
+    const bool again = now - naps_until_ < kProbation;
     nap_period_ =
         again ? std::min<Clock::duration>(4 * nap_period_, kLongestNapPeriod) : kShortestNapPeriod;
     naps_until_ = now + away + nap_period_;

@@ -13,7 +13,14 @@ namespace {
 
 /// From here on the bulk calls are the faster.
 constexpr size_t kBulkBytes = 12 << 10;
-constexpr size_t kBulkPlaces = 5;
+constexpr size_t kBulkPlaces = 4;
+
+/// Whether one copy is seen before the next without a barrier.
+#ifdef __x86_64__
+constexpr bool kStoresKeepOrder = true;
+#else
+constexpr bool kStoresKeepOrder = false;
+#endif
 
 bool is_refusal(ssize_t result) { return result < 0 && (errno == EPERM || errno == ENOSYS); }
 
@@ -47,8 +54,7 @@ bool ForeignMemory::write(uint64_t address, ConstBytes data) {
 void ForeignMemory::scatter(ConstBytes data, std::span<const iovec> places) {
   size_t done = 0;
   if ((data.size() >= kBulkBytes || places.size() >= kBulkPlaces) && may_use_process_id()) {
-    const iovec here{const_cast<uint8_t*>(data.data()), data.size()};
-    const ssize_t result = process_vm_writev(pid_, &here, 1, places.data(), places.size(), 0);
+    const ssize_t result = write_in_bulk(data, places);
     if (result == std::ssize(data)) return;
     bulk_calls_work_ = !is_refusal(result);
     done = std::max<ssize_t>(result, 0);
@@ -79,6 +85,26 @@ ForeignMemory::Mapping ForeignMemory::inspect(uint64_t address, uint64_t length,
     address = limit;
   }
   return {address >= end, shared};
+}
+
+/// The kernel pins pages for each piece on the far side, which is dear, and makes a copy for each
+/// on this side, which is cheap. So neighbours are joined only there, and still land in their
+/// order.
+ssize_t ForeignMemory::write_in_bulk(ConstBytes data, std::span<const iovec> places) {
+  here_.clear();
+  there_.clear();
+  auto* next = const_cast<uint8_t*>(data.data());
+  const char* last_end = nullptr;
+  for (const iovec& place : places) {
+    here_.push_back({std::exchange(next, next + place.iov_len), place.iov_len});
+    if (kStoresKeepOrder && !there_.empty() && place.iov_base == last_end) {
+      there_.back().iov_len += place.iov_len;
+    } else {
+      there_.push_back(place);
+    }
+    last_end = static_cast<const char*>(place.iov_base) + place.iov_len;
+  }
+  return process_vm_writev(pid_, here_.data(), here_.size(), there_.data(), there_.size(), 0);
 }
 
 bool ForeignMemory::may_use_process_id() {

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include <span>
+#include <vector>
 
 #include "driver_shim/host/process.hpp"
 
@@ -32,6 +33,7 @@ class ForeignMemory {
   Mapping inspect(uint64_t address, uint64_t length, bool for_writing) const;
 
  private:
+  ssize_t write_in_bulk(ConstBytes data, std::span<const iovec> places);
   bool may_use_process_id();
   bool note_result(ssize_t done, size_t wanted);
 
@@ -40,6 +42,8 @@ class ForeignMemory {
   uint64_t landmark_;
   bool gone_ = false;
   bool bulk_calls_work_ = true;
+  std::vector<iovec> here_;
+  std::vector<iovec> there_;
 };
 
 }  // namespace hcasim::shim

@@ -1,5 +1,6 @@
 #include "runner/exec/server.hpp"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>

@@ -9,8 +9,8 @@ for ((tries = 0; tries < 100; ++tries)); do
   sleep 0.1
   output=$(bash -c "$2" 2>&1)
   status=$?
-  ((status != 0)) && [[ $output =~ REJECTED|UNREACHABLE|refused|"Unexpected CM event" ]] || break
+  [[ $status != 0 && $output =~ REJECTED|UNREACHABLE|refused ]] || break
 done
 echo "$output"
 ((status == 0)) || kill $server 2>/dev/null
-wait $server && exit $status
+wait $server && exit "$status"

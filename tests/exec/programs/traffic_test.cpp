@@ -172,6 +172,25 @@ TEST(Memory, AReadSeesTheWriteAndTheAtomicsBeforeIt) {
   }
 }
 
+TEST(Memory, TheLastWordOfAWriteIsSeenLast) {
+  constexpr size_t kSlot = 1000;
+  constexpr size_t kSlots = 32;
+  Couple couple;
+  const Card peer = couple.b.card();
+  for (int round = 1; round < 250; ++round) {
+    std::ranges::fill(couple.a.memory, round);
+    for (size_t slot = 0; slot < kSlots; ++slot)
+      ASSERT_EQ(couple.a.post(IBV_WR_RDMA_WRITE, peer, slot * kSlot, kSlot), 0);
+    for (size_t end = kSlot; end <= kSlots * kSlot; end += kSlot) {
+      while (std::atomic_ref(couple.b.memory[end - 1]).load() != round) {
+      }
+      ASSERT_EQ(std::memcmp(&couple.a.memory[end - kSlot], &couple.b.memory[end - kSlot], kSlot),
+                0);
+    }
+    for (size_t slot = 0; slot < kSlots; ++slot) ASSERT_EQ(couple.a.wait(), IBV_WC_SUCCESS);
+  }
+}
+
 TEST(Memory, BothEndsMayBeOnOneAdapter) {
   Endpoint a(1);
   const Endpoint b(1);
