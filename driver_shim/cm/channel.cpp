@@ -115,10 +115,10 @@ void CmChannel::post_request(const CmId& listener, const CmId& passive,
 }
 
 std::vector<CmChannel::Event> CmChannel::withdraw(const CmId& id) {
-  const auto unwanted = std::ranges::stable_partition(
-      events_, [&](const Event& event) { return event.owner != id.handle; });
-  std::vector<Event> withdrawn(unwanted.begin(), unwanted.end());
-  events_.erase(unwanted.begin(), unwanted.end());
+  const auto is_its = [&](const Event& event) { return event.owner == id.handle; };
+  std::vector<Event> withdrawn;
+  std::ranges::copy_if(events_, std::back_inserter(withdrawn), is_its);
+  std::erase_if(events_, is_its);
   show_readiness();
   return withdrawn;
 }

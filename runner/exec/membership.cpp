@@ -85,10 +85,7 @@ bool Membership::join(const ExecOptions& options) {
     throw InputError("--fabric: another user holds the socket for this name; choose another");
   shim::Descriptors none;
   const JoinRequest request{.wants_reasons = !options.quiet};
-  // It may have been started with its stderr closed.
-  return socket_ &&
-         (shim::send_message(socket(), bytes_of(request), {STDERR_FILENO}) ||
-          shim::send_message(socket(), bytes_of(request))) &&
+  return socket_ && shim::send_message(socket(), bytes_of(request), {STDERR_FILENO}) &&
          shim::receive_message(socket(), bytes_of(welcome_), none);
 }
 

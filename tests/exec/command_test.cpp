@@ -22,6 +22,7 @@ TEST_F(Command, PassesTheExitStatusAndTheStreamsThrough) {
   EXPECT_EQ(run("hcasim exec -- sh -c 'exit 42'").status, 42);
   EXPECT_EQ(run("hcasim exec -- sh -c 'kill -USR1 $$'; exit $?").status, 128 + SIGUSR1);
   EXPECT_EQ(run("hcasim exec -- no-such-program").status, 127);
+  output_of("hcasim exec --fabric test-$$ -- ibv_devinfo <&- 2>&-");
   EXPECT_EQ(output_of("echo in | hcasim exec cat -n"), "     1\tin\n");
   EXPECT_EQ(output_of("hcasim exec -- printf '%s|' '' '[a,b]' {} -- --help"),
             "|[a,b]|{}|--|--help|");
