@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/ib_user_verbs.h>
+#include <rdma/rdma_user_cm.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -32,6 +33,11 @@ bool creates_channel(const ib_uverbs_ioctl_hdr& call) {
          });
 }
 
+bool asks_for_event(const void* command, size_t size) {
+  return size >= sizeof(rdma_ucm_cmd_hdr) &&
+         static_cast<const rdma_ucm_cmd_hdr*>(command)->cmd == RDMA_USER_CM_CMD_GET_EVENT;
+}
+
 }  // namespace
 
 KernelLink* kernel_link() { return settings().socket[0] != '\0' ? &RemoteLink::get() : nullptr; }
@@ -47,15 +53,23 @@ void RemoteLink::introduce(ibv_context* context) {
 
 int RemoteLink::write(int fd, const void* command, size_t size) {
   if (const int error = check_owner(fd)) return error;
-  for (;;) {
-    const int error = Connection::get().call(
-        {.kind = Call::Kind::write, .fd = fd, .value = size, .address = address_of(command)});
-    if (error != EAGAIN) return error;
+  Connection& connection = Connection::get();
+  const Call call{
+      .kind = Call::Kind::write, .fd = fd, .value = size, .address = address_of(command)};
+  int error = connection.call(call);
+  while (error == EAGAIN) {
     // The descriptor is readable while there are events. Peeking at it blocks, is interrupted and
     // is cancelled just as the kernel's wait for one would be.
     char mark = 0;
-    if (recv(fd, &mark, sizeof mark, MSG_PEEK) < 0) return errno;
+    const ssize_t peeked = recv(fd, &mark, sizeof mark, MSG_PEEK);
+    if (peeked < 0 && errno != EBADF && errno != ECONNRESET) return errno;
+    if (peeked <= 0) connection.check_simulator();
+    error = peeked > 0 || connection.lost() ? connection.call(call) : EBADF;
   }
+  if (error != EBADF || !asks_for_event(command, size)) return error;
+  // Another thread has closed the channel. In the kernel the wait would go on, and programs such as
+  // rping exit with a thread in it.
+  for (;;) pause();
 }
 
 bool RemoteLink::report_death(int fd) {
