@@ -27,7 +27,7 @@ peers() {
     "4096|send_bw -s 65536 -m 4096 -n 200000"
     "4096|read_bw -s 65536 -m 4096 -n 200000"
     "64|write_bw -s 64 -n 3000000"
-    "4096|write_bw -s 1048576 -m 4096 -n 40 --hosts 128 --pattern permutation --fabric fat-tree"
+    "4096|write_bw -s 1048576 -m 4096 -n 100 --hosts 128 --pattern permutation --fabric fat-tree"
   )
   for size in 64 4096; do add "ns-3 $size" "$bin/ns3-baseline" --size=$size --packets=500000; done
   for work in "${works[@]}"; do add_perf "${work#*|}" "${work#*|}"; done
@@ -143,12 +143,14 @@ tools() {
   for label in "${shown[@]}"; do row "$label" "${seconds[$label]} s" "$(megabytes "$label") MB"; done
 }
 
-(($#)) || set -- peers paths growth tools
+(($#)) || set -- peers paths growth tools rtl exec
 for part; do
   case $part in
     peers | paths | growth | tools) "$part" ;;
+    rtl) echo && "$bin/rtl-bench" ;;
+    exec) echo && "$here/exec/run.sh" "$bin/.." ;;
     *)
-      echo "There is no part '$part'. The parts are peers, paths, growth and tools." >&2
+      echo "There is no part '$part'. The parts are peers, paths, growth, tools, rtl and exec." >&2
       exit 2
       ;;
   esac
