@@ -77,6 +77,7 @@ function(hcasim_layer)
   target_compile_features(hcasim_${name} PUBLIC cxx_std_20)
 endfunction()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 add_subdirectory(firmware_if)
 add_subdirectory(model)
 add_subdirectory(rtl_bridge)
@@ -86,6 +87,14 @@ add_subdirectory(runner)
 # The command finds its data at ../share/hcasim, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/hcasim SYMBOLIC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+  include(cmake/debian.cmake)
+else()
+  # A project that fetches this one builds only what it links.
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
 
 if(HCASIM_TESTS)
   enable_testing()

@@ -1,5 +1,6 @@
 #include "driver_shim/local_link.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <infiniband/verbs.h>
 
@@ -10,6 +11,14 @@ namespace {
 
 KernelLink* current_link = nullptr;
 
+/// libibverbs reads SYSFS_PATH only once, so it gets a name that a later link can point elsewhere.
+void show_to_libibverbs(const SysfsTree& sysfs) {
+  const UniqueFd root(checked(::open(sysfs.root().c_str(), O_PATH | O_CLOEXEC)));
+  static const int lasting = checked(fcntl(root.get(), F_DUPFD_CLOEXEC, 0));
+  checked(dup3(root.get(), lasting, O_CLOEXEC));
+  setenv("SYSFS_PATH", fmt::format("/proc/self/fd/{}", lasting).c_str(), 1);
+}
+
 }  // namespace
 
 KernelLink* kernel_link() { return current_link; }
@@ -18,7 +27,7 @@ LocalLink::LocalLink(std::vector<IbDevice*> devices) : devices_(std::move(device
   raise_descriptor_limit();
   const SysfsTree sysfs;
   sysfs.list(devices_);
-  setenv("SYSFS_PATH", sysfs.root().c_str(), 1);
+  show_to_libibverbs(sysfs);
   current_link = this;
 
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(direct_verbs REQUIRED IMPORTED_TARGET libmlx4 libmlx5)
 
-hcasim_layer(EXCLUDE ^cli/)
+hcasim_layer(EXCLUDE ^cli/ ^library/)
 target_link_libraries(hcasim_runner PUBLIC hcasim::model hcasim::driver_shim PkgConfig::ibverbs
                                            PkgConfig::direct_verbs nlohmann_json::nlohmann_json yaml-cpp)
 target_link_libraries(hcasim_runner PUBLIC hcasim::rtl_bridge)
@@ -20,5 +20,10 @@ target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
 # Only options are parsed here, and CLI11 takes long to optimise.
 target_compile_options(hcasim PRIVATE -O0)
 
+add_subdirectory(library)
+# So that whatever has built the command can be installed.
+add_dependencies(hcasim hcasim_library)
+
 install(TARGETS hcasim)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/ DESTINATION share/hcasim)
+include(${PROJECT_SOURCE_DIR}/cmake/printed_files.cmake)

@@ -14,8 +14,12 @@ void add_merge_command(CLI::App& app, int& status);
 void add_perf_command(CLI::App& app, int& status);
 void add_accuracy_command(CLI::App& app, int& status);
 void add_fit_command(CLI::App& app);
-void add_keys_command(CLI::App& app);
 void add_exec_command(CLI::App& app, std::span<char* const> arguments, int& status);
 void add_decode_command(CLI::App& app);
+/// `adapters`, `example`, `keys` and `schema`.
+void add_starter_commands(CLI::App& app);
+/// These two describe all of `app`.
+void add_manual_command(CLI::App& app);
+void add_completion_command(CLI::App& app);
 
 }  // namespace hcasim::runner

@@ -96,7 +96,10 @@ void add_accuracy_command(CLI::App& app, int& status) {
       ->type_name("FILE");
   command->add_flag("--refit", options->refit,
                     "Fit the profiles anew, and give each source's error when it is left out");
-  command->footer("Exit status: 1 if an error is above the limit in its source's file.");
+  command->footer(R"(Example:
+  hcasim accuracy -v --plot accuracy.svg
+
+Exit status: 1 if an error is above the limit in its source's file.)");
   command->callback([options, &status] { status = perf::report_accuracy(*options); });
 }
 

@@ -1,11 +1,9 @@
 #include <CLI/CLI.hpp>
 
 #include "runner/batch/batch.hpp"
-#include "runner/batch/output_file.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
-#include "runner/scenario/reference.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -52,12 +50,12 @@ void add_run_command(CLI::App& app, int& status) {
   add_report_options(*command, options->reports);
   options->extensions.push_back(add_recording_options(*command));
   options->extensions.push_back(add_cosimulation_options(*command));
-  command->footer(R"(Examples:
-  hcasim run -v configs/scenarios/examples/inline_read.yaml
-  hcasim run configs/scenarios --adapter connectx-3 --junit results.xml
+  command->footer(R"help(Examples:
+  hcasim run -v mine.yaml
+  hcasim run "$(hcasim example --folder)" --adapter connectx-3 --junit results.xml
   hcasim run lossy.yaml --set qps.a.mtu=4096 --set pcie.lanes=8 --seed 7
 
-Exit status: 0 if all held, 1 if a run failed, crashed or timed out, 2 for bad input.)");
+Exit status: 0 if all held, 1 if a run failed, crashed or timed out, 2 for bad input.)help");
   command->callback([options, &status] { status = run_batch(*options); });
 }
 
@@ -73,13 +71,10 @@ void add_merge_command(CLI::App& app, int& status) {
       ->type_name("FILE")
       ->required();
   add_report_options(*command, options->reports);
+  command->footer(R"(Example:
+  hcasim merge shard-1.json shard-2.json --junit results.xml)");
   command->callback(
       [options, &status] { status = merge_batches(options->files, options->reports); });
-}
-
-void add_keys_command(CLI::App& app) {
-  app.add_subcommand("keys", "Print the reference of all scenario and profile keys, in Markdown")
-      ->callback([] { write_whole("-", reference_page()); });
 }
 
 }  // namespace hcasim::runner

@@ -74,10 +74,6 @@ AdapterProfile load(const Ref& adapter, const fs::path& folder, int depth) {
 
 }  // namespace
 
-fs::path data_folder() {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share" / "hcasim";
-}
-
 std::vector<std::string> shipped_adapters() {
   std::vector<std::string> names;
   std::error_code absent;

@@ -1,0 +1,68 @@
+// Completion for Bash, from the definitions that also give --help.
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "runner/batch/output_file.hpp"
+#include "runner/cli/commands.hpp"
+#include "runner/config/profiles.hpp"
+#include "runner/scenario/catalogue.hpp"
+
+namespace hcasim::runner {
+namespace {
+
+// Where no word fits, Bash goes on to file names.
+constexpr std::string_view kCompletionScript = R"bash(# Bash completion for hcasim.
+_hcasim() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} words=
+  if ((COMP_CWORD == 1)); then
+    words='{commands} {options}'
+  elif [[ ${{COMP_WORDS[1]}} == exec && $before == -- ]]; then
+    mapfile -t COMPREPLY < <(compgen -c -- "$word")
+    return
+  elif [[ " ${{COMP_WORDS[*]:0:COMP_CWORD}} " == *' -- '* ]]; then
+    words=
+  elif [[ $before == --adapter ]]; then
+    words='{adapters}'
+  elif [[ $word == -* ]]; then
+    case ${{COMP_WORDS[1]}} in
+{cases}    esac
+  elif [[ $before == example ]]; then
+    words='{examples}'
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}}
+complete -o default -F _hcasim hcasim
+)bash";
+
+std::string long_options(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  return fmt::to_string(fmt::join(names, " "));
+}
+
+std::string completion_script(const CLI::App& app) {
+  std::vector<std::string> commands;
+  std::string cases;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back(command->get_name());
+    cases += fmt::format("      {}) words='{}' ;;\n", command->get_name(), long_options(*command));
+  }
+  return fmt::format(kCompletionScript, fmt::arg("commands", fmt::join(commands, " ")),
+                     fmt::arg("options", long_options(app)), fmt::arg("cases", cases),
+                     fmt::arg("adapters", fmt::join(shipped_adapters(), " ")),
+                     fmt::arg("examples", fmt::join(example_names(), " ")));
+}
+
+}  // namespace
+
+void add_completion_command(CLI::App& app) {
+  app.add_subcommand("completion", "Print the script by which Bash completes this command")
+      ->footer("Example:\n  source <(hcasim completion)")
+      ->callback([&app] { write_whole("-", completion_script(app)); });
+}
+
+}  // namespace hcasim::runner

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <filesystem>
+
+namespace hcasim::runner {
+
+/// Changes what `data_folder` gives, for a program that is not the installed command.
+void use_data_folder(std::filesystem::path folder);
+
+}  // namespace hcasim::runner

@@ -1,0 +1,141 @@
+#!/usr/bin/env bash
+# Uses an installed hcasim as a user would. usage: check.sh PART BUILD_FOLDER PREFIX
+set -euo pipefail
+part=$1 build=$2 prefix=$3
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+PATH=$prefix/bin:$PATH
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# prints TEXT COMMAND...
+prints() {
+  local output
+  output=$("${@:2}" 2>&1) || fail "${*:2} failed: $output"
+  [[ $output == *"$1"* ]] || fail "${*:2} did not print '$1': $output"
+}
+
+# refuses TEXT COMMAND...
+refuses() {
+  local output
+  output=$("${@:2}" 2>&1) && fail "${*:2} succeeded: $output"
+  [[ $output == *"$1"* ]] || fail "${*:2} did not say '$1': $output"
+}
+
+check_install() {
+  rm -rf "$prefix"
+  cmake --install "$build" --prefix "$work/first" >/dev/null
+  mv first "$prefix"
+  [[ -z $(find "$prefix" -type l) ]] || fail "links are installed"
+  ! grep -rIlF -e "$work" -e "${0%/tests/*}/" "$prefix" ||
+    fail "these files name the build or the first prefix"
+}
+
+check_command() {
+  prints "connectx-3  mlx4    4099" hcasim adapters
+  prints "owner_bit  " hcasim example
+  prints "$prefix/share/hcasim/scenarios" hcasim example --folder
+  refuses "did you mean 'owner_bit'" hcasim example ownerbit
+  hcasim example inline_read >mine.yaml
+  prints PASS hcasim run mine.yaml
+  prints mlx5_1 hcasim exec -- ibv_devinfo
+  prints "$prefix/lib/" hcasim exec -- printenv LD_PRELOAD
+}
+
+# completions WORD...
+completions() {
+  # shellcheck source=/dev/null
+  source "$prefix/share/bash-completion/completions/hcasim"
+  COMP_WORDS=(hcasim "$@") COMP_CWORD=$#
+  _hcasim
+  echo "<${COMPREPLY[*]}>"
+}
+
+check_manual() {
+  local command option
+  prints "<exec example>" completions ex
+  prints "<--junit>" completions run --ju
+  prints "<connectx-3>" completions perf --adapter connectx-3
+  prints "<owner_bit>" completions example o
+  prints "<>" completions exec -- ls --a
+  groff -man -ww -Tascii -P-cbou "$prefix/share/man/man1/hcasim.1" >page 2>warnings
+  [[ ! -s warnings ]] || fail "$(cat warnings)"
+  for command in $(completions '' | tr -d '<>'); do
+    [[ $command != -* ]] || continue
+    prints Example hcasim "$command" --help
+    grep -q "^   hcasim $command" page || fail "the man page lacks $command"
+    for option in $(hcasim "$command" --help | grep -oE '^  (-.,)?--[a-zA-Z_-]+'); do
+      [[ $option == -h,* ]] || grep -qF -e "$option" page || fail "the man page lacks $option"
+    done
+  done
+}
+
+# validate KIND [FILE...]
+validate() {
+  local document instances=()
+  rm -f document-*
+  yq -c . "${@:2}" | split -l 1 -a 4 - document-
+  for document in document-*; do instances+=(-i "$document"); done
+  /usr/bin/python3 -m jsonschema "${instances[@]}" "$prefix/share/hcasim/schemas/$1.json"
+}
+
+check_schema() {
+  local scenarios
+  mapfile -t scenarios < <(find "$prefix/share/hcasim/scenarios" -name '*.yaml')
+  cat >spellings.yaml <<'END'
+vars: {size: 4KiB}
+qps: {a: {host: left, type: IBV_QPT_RC, peer: b, mtu: "1024"}, b: {host: right, type: RC}}
+steps:
+  - post_send: {qp: a, opcode: RDMA-Write, length: $size, remote: target, signaled: "yes"}
+  - wait: 10 us
+buffers: {target: {host: right, size: 4K}}
+END
+  prints PASS hcasim run spellings.yaml
+  validate scenario "${scenarios[@]}" spellings.yaml
+  validate profile "$prefix"/share/hcasim/adapters/*.yaml
+
+  cat >bad.yaml <<'END'
+qps: {a: {host: left, mut: 1024, type: rx}}
+hosts: {left: {lmc: 8}}
+buffers: {b: {host: left, size: 4KB}}
+steps:
+  - wait: 10 fortnights
+  - poll: {cq: a, expect: [{wc: {status: {nto: success}}}]}
+  - {wait: 1us, post_send: {qp: a}}
+END
+  local fault
+  validate scenario bad.yaml 2>faults && fail "a bad scenario passed"
+  for fault in "'mut'" "'rx'" "maximum of 7" "'4KB'" fortnights "'nto'" "too many properties"; do
+    prints "$fault" cat faults
+  done
+  refuses "'lanez'" validate profile <<<'pcie: {lanez: 8}'
+}
+
+check_library() {
+  cmake -S "$prefix/share/doc/hcasim/examples/library" -B out -G Ninja --log-level=WARNING \
+    -DCMAKE_PREFIX_PATH="$prefix"
+  cmake --build out --parallel 1
+  out/channel_test
+  prints "right.ram stores 5 bytes" out/platform
+  prints "success: hello" out/platform
+}
+
+check_debian() {
+  local library
+  cpack --config "$build/CPackConfig.cmake" -B "$work" >/dev/null
+  for library in ibverbs-providers libibverbs1 libsystemc libisal2 libyaml-cpp; do
+    prints "$library" dpkg-deb --field hcasim_*.deb Depends
+  done
+  prints "hcasim (= " dpkg-deb --field libhcasim-dev_*.deb Depends
+  prints ./usr/include/hcasim/simulated_pair.hpp dpkg-deb --contents libhcasim-dev_*.deb
+  dpkg-deb --extract hcasim_*.deb root
+  [[ ! -e root/usr/include ]] || fail "the command's package has headers"
+  prints PASS root/usr/bin/hcasim run root/usr/share/hcasim/scenarios/examples
+  prints mlx5_1 root/usr/bin/hcasim exec -- ibv_devinfo
+}
+
+"check_$part"
