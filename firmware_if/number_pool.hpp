@@ -3,6 +3,7 @@
 #include <tsl/robin_set.h>
 
 #include <optional>
+#include <utility>
 
 #include "firmware_if/field.hpp"
 
@@ -16,14 +17,22 @@ class NumberPool {
   NumberPool(uint32_t first, uint32_t end) : first_(first), end_(end), next_(first) {}
 
   std::optional<Number> take() {
+    if (const auto wanted = std::exchange(wanted_, std::nullopt)) {
+      const bool is_free =
+          raw(*wanted) >= first_ && raw(*wanted) < end_ && used_.insert(raw(*wanted)).second;
+      return is_free ? wanted : std::nullopt;
+    }
     if (first_ + used_.size() >= end_) return std::nullopt;
     while (!used_.insert(next_).second) advance();
     const Number taken{next_};
     advance();
     return taken;
   }
+  /// The next `take` gives this number or none.
+  void insist_on(Number number) { wanted_ = number; }
   bool release(Number number) { return used_.erase(raw(number)) != 0; }
   bool in_use(Number number) const { return used_.contains(raw(number)); }
+  const tsl::robin_set<uint32_t>& used() const { return used_; }
 
  private:
   void advance() { next_ = next_ + 1 == end_ ? first_ : next_ + 1; }
@@ -31,6 +40,7 @@ class NumberPool {
   uint32_t first_;
   uint32_t end_;
   uint32_t next_;
+  std::optional<Number> wanted_;
   tsl::robin_set<uint32_t> used_;
 };
 

@@ -4,6 +4,7 @@ extends: connectx-5
 name: connectx-4
 part_id: 4115
 firmware: 12.28.2006
+device_memory: 0
 pcie:
   doorbell_latency_ns: 143  # fitted
   blueflame_line_ns: 16     # fitted

@@ -8,6 +8,7 @@ firmware: 16.35.2000
 core_clock_mhz: 156.25
 roce_v2: true
 cqe_size: 64
+device_memory: 128KiB
 limits:
   log_max_qps: 18
   log_max_queue_size: 15

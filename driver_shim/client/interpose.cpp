@@ -74,7 +74,12 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
   void* argument = va_arg(arguments, void*);
   va_end(arguments);
   const OpenDevice* device = OpenDevice::find(fd);
-  if (device == nullptr) return next<ioctl>("ioctl")(fd, request, argument);
+  if (device == nullptr) {
+    KernelLink* kernel = kernel_link();
+    const auto result =
+        kernel != nullptr ? kernel->ioctl_on_vfio(fd, request, argument) : std::nullopt;
+    return result ? *result : next<ioctl>("ioctl")(fd, request, argument);
+  }
   const int error = device->link().ioctl(fd, request, argument);
   return error == 0 ? 0 : failure(error);
 }

@@ -13,11 +13,12 @@ struct ibv_context;
 namespace hcasim::shim {
 
 using PathBuffer = std::array<char, PATH_MAX>;
+inline constexpr std::string_view kVfioFolder = "vfio/";
 
 /// The way from a process's libibverbs to the shim's kernel, wherever that runs.
 class KernelLink {
  public:
-  /// Whether /dev/infiniband has a file of this name.
+  /// Whether /dev/infiniband has a file of this name, or /dev if it starts with `kVfioFolder`.
   virtual bool has_device(std::string_view name) = 0;
   /// Opens one that it has. Returns a descriptor, or minus an errno.
   virtual int open(std::string_view name) = 0;
@@ -27,6 +28,11 @@ class KernelLink {
   /// Returns 0 or an errno.
   virtual int ioctl(int fd, unsigned long request, void* argument) = 0;
 
+  /// As ioctl(2), if the descriptor is one of VFIO's.
+  virtual std::optional<int> ioctl_on_vfio(int /*fd*/, unsigned long /*request*/,
+                                           void* /*argument*/) {
+    return std::nullopt;
+  }
   /// Whether a doorbell of this device would get anywhere.
   virtual bool reaches(int /*fd*/) { return true; }
   /// The process is about to write send WQEs.
@@ -51,6 +57,10 @@ struct NeighbourQuery {
   Mac mac;
 };
 inline constexpr unsigned long kNeighbourIoctl = _IOWR('H', 1, NeighbourQuery);
+/// Says that the process may from now on ring the device's doorbells without any call.
+inline constexpr unsigned long kWatchIoctl = _IO('H', 2);
+/// Reads the core clock, which a real adapter would show in a page of its BAR.
+inline constexpr unsigned long kClockIoctl = _IOR('H', 3, uint64_t);
 
 /// While this is not null, the process's libibverbs finds the link's devices and no others.
 /// Whoever supplies a link defines it.

@@ -22,6 +22,15 @@ Word load(const uint8_t* place) {
   return word;
 }
 
+int read_clock(ibv_context* context, ibv_values_ex* values) {
+  if ((values->comp_mask & ~IBV_VALUES_MASK_RAW_CLOCK) != 0) return EINVAL;
+  uint64_t cycles = 0;
+  const int error =
+      OpenDevice::find(context->cmd_fd)->link().ioctl(context->cmd_fd, kClockIoctl, &cycles);
+  values->raw_clock = {0, static_cast<long>(cycles)};
+  return error;
+}
+
 }  // namespace
 
 int OpenDevice::add(KernelLink& link, int fd) {
@@ -41,6 +50,7 @@ void OpenDevice::remove(int fd) {
 
 void OpenDevice::wrap(ibv_context& context) {
   if (provider_.post_send != nullptr) return;
+  verbs_get_ctx(&context)->query_rt_values = read_clock;
   provider_.post_send = std::exchange(context.ops.post_send, post_send);
   provider_.bind_window = std::exchange(context.ops.bind_mw, bind_window);
   provider_.request_notification = std::exchange(context.ops.req_notify_cq, request_notification);
@@ -159,6 +169,11 @@ bool OpenDevice::collect_from(uint32_t group) {
     uint8_t* place = pages_ + position;
     if ((size == 4 ? load<uint32_t>(place) : load<uint64_t>(place)) == 0) continue;
 
+    if (layout.watched) [[unlikely]] {
+      if (const auto taken = take_doorbell(place, size))
+        link_.ring(fd_, position, ConstBytes(*taken).first(size));
+      return true;
+    }
     uint8_t* mark = place + DoorbellDirectory::kMarkOffset;
     ConstBytes stored(place, size);
     if (takes_blueflame && load<uint32_t>(mark) != DoorbellDirectory::kUntouched) {

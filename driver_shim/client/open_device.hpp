@@ -26,6 +26,7 @@ class OpenDevice {
   static void remove(int fd);
 
   KernelLink& link() const { return link_; }
+  bool watched() const { return directory().watched; }
   void wrap(ibv_context& context);
   void wrap(ibv_qp_ex& qp);
   void collect_all();

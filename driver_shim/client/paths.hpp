@@ -23,12 +23,15 @@ class RealPath {
   const char* path_;
 };
 
-/// The file's name, if it is in /dev/infiniband. The whole folder is ours, so that a real adapter
-/// is never opened. libc declares its paths as never null, so a test for that must not be inlined.
+/// The file's name, if it is in /dev/infiniband or /dev/vfio. These are ours, so that a real
+/// adapter is never opened. libc declares its paths as never null, so a test for that must not be
+/// inlined.
 [[gnu::noinline]] inline std::optional<std::string_view> device_name(const char* path) {
   constexpr std::string_view kFolder = "/dev/infiniband/";
   if (kernel_link() == nullptr || path == nullptr) return std::nullopt;
   std::string_view name(path);
+  if (name.starts_with("/dev/vfio/") && !name.ends_with('/'))
+    return name.substr(std::strlen("/dev/"));
   if (!name.starts_with(kFolder) || name == kFolder) return std::nullopt;
   name.remove_prefix(kFolder.size());
   return name;

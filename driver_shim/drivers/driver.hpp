@@ -34,6 +34,8 @@ class Driver {
   void on_event(EventHandler handler) { handler_ = std::move(handler); }
 
   virtual bool link_up() = 0;
+  /// The core clock, as CQEs are stamped with it, if the family lets it be read.
+  virtual std::optional<uint64_t> read_clock() { return std::nullopt; }
   /// Ethernet only.
   virtual void set_gids(std::span<const GidEntry> gids) = 0;
 
@@ -46,6 +48,8 @@ class Driver {
 
   /// A window has no memory.
   virtual KeyIndex create_key(KeyContext context, const DmaMemory* memory) = 0;
+  /// Destroys a region, and makes another with its index.
+  virtual void replace_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) = 0;
   virtual void destroy(KeyIndex key) = 0;
 
   /// Its events go to the driver's event queue.
@@ -78,13 +82,18 @@ class Driver {
   virtual FlowId create_flow(Qpn qp, const FlowRule& rule) = 0;
   virtual void destroy(FlowId flow) = 0;
 
+  // For DEVX, which only mlx5 has.
+  /// Runs a command as it stands. Its status is in the output.
+  virtual void pass(ConstBytes /*input*/, Bytes /*output*/) { check(CommandStatus::bad_opcode); }
+  virtual Eqn eq() const { return {}; }
+
   /// Throws unless the status is `ok`.
   static void check(CommandStatus status);
 
  protected:
   static constexpr uint8_t kLogEqSize = 7;
-  /// Every type of event but completions, which each CQ routes itself.
-  static constexpr uint64_t kAsyncEvents = 0x301ffffe;
+  /// Every type of event but completions, which each CQ routes itself, and the ends of commands.
+  static constexpr uint64_t kAsyncEvents = 0x301ffbfe;
 
   Driver(PciFunction& pci, const Family& family);
 

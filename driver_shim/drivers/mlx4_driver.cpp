@@ -74,6 +74,11 @@ class Mlx4Driver final : public Driver {
       run(Command::sw2hw_mpt, raw(index));
     });
   }
+  void replace_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) override {
+    destroy(key);
+    keys_.numbers.insist_on(key);
+    create_key(context, &memory);
+  }
   void destroy(KeyIndex key) override { destroy(keys_, key, Command::hw2sw_mpt, kNoOutput); }
 
   Cqn create_cq(CqContext context, const DmaMemory& ring) override {

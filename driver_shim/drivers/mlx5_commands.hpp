@@ -44,6 +44,7 @@ class Commands {
     shim::Driver::check(header::kStatus.get<CommandStatus>(output));
     return output;
   }
+  void pass(ConstBytes input, Bytes output) { queue_.execute(input, output); }
   template <class Number>
   Number create(const Message& input) {
     return header::kNumber.get<Number>(run(input));

@@ -13,6 +13,15 @@ using namespace mlx5;
 
 bool is_xrc(const SrqContext& context) { return context.xrcd != Xrcdn{}; }
 
+/// With an index of 0 the firmware chooses one.
+Message key_command(KeyContext context, const DmaMemory* memory, KeyIndex index) {
+  // Lists are counted in units of 16 bytes: two pages, or one key; a window's holds four.
+  context.list_capacity = memory != nullptr ? divide_up(memory->page_count(), 2) : 4;
+  Message input = command(Command::create_mkey, key_layout, kContextAt, context, memory, index);
+  if (memory != nullptr) kKeyTranslationOctwords.set(input, context.list_capacity);
+  return input;
+}
+
 class Mlx5Driver final : public Driver, private Commands {
  public:
   explicit Mlx5Driver(PciFunction& pci) : Driver(pci, family()), Commands(pci) {
@@ -45,6 +54,11 @@ class Mlx5Driver final : public Driver, private Commands {
 
   bool link_up() override { return vport::kUp.get<bool>(run(command(Command::query_vport_state))); }
 
+  std::optional<uint64_t> read_clock() override {
+    std::array<uint8_t, 8> timer{};
+    pci_.read(init_segment::kTimerAt, timer);
+    return be64(0).get(timer);
+  }
   void set_gids(std::span<const GidEntry> gids) override {
     for (size_t index = 0; index < gids.size(); ++index) {
       Message input = command(Command::set_roce_address, 0, set_roce_address::kInputSize);
@@ -62,11 +76,11 @@ class Mlx5Driver final : public Driver, private Commands {
   void destroy(Uar uar) override { run(command(Command::dealloc_uar, uar)); }
 
   KeyIndex create_key(KeyContext context, const DmaMemory* memory) override {
-    // Lists are counted in units of 16 bytes: two pages, or one key; a window's holds four.
-    context.list_capacity = memory != nullptr ? divide_up(memory->page_count(), 2) : 4;
-    Message input = command(Command::create_mkey, key_layout, kContextAt, context, memory);
-    if (memory != nullptr) kKeyTranslationOctwords.set(input, context.list_capacity);
-    return create<KeyIndex>(input);
+    return create<KeyIndex>(key_command(context, memory, {}));
+  }
+  void replace_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) override {
+    destroy(key);
+    run(key_command(context, &memory, key));
   }
   void destroy(KeyIndex key) override { run(command(Command::destroy_mkey, key)); }
 
@@ -185,6 +199,9 @@ class Mlx5Driver final : public Driver, private Commands {
     return flows_.add(rule, Tirn{value_or_fail(raw_qps_.at(qp).numbers().tir, EINVAL)});
   }
   void destroy(FlowId flow) override { flows_.remove(flow); }
+
+  void pass(ConstBytes input, Bytes output) override { Commands::pass(input, output); }
+  Eqn eq() const override { return eq_; }
 
  private:
   void modify_cq(Cqn cq, const CqContext& context, const DmaMemory* ring, uint16_t variant,

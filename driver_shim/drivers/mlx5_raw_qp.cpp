@@ -29,9 +29,13 @@ void Mlx5RawQp::create(const RawQpParts& parts) {
   if (parts.ring != nullptr) {
     rq_.number = commands_.create<Qpn>(
         command(Command::create_rq, rq_layout, kEthernetContextAt, {.qp = context_}, parts.ring));
+  }
+  if (parts.ring != nullptr || parts.queue_table) {
+    TirContext tir{rq_.number.value_or(Qpn{}), domain, parts.own_unicast, parts.own_multicast};
+    if (parts.queue_table) tir.table = Rqtn{*parts.queue_table};
+    tir.hash = parts.hash;
     tir_ = commands_.create<uint32_t>(
-        command(Command::create_tir, tir_layout, kEthernetContextAt,
-                {*rq_.number, domain, parts.own_unicast, parts.own_multicast}, nullptr));
+        command(Command::create_tir, tir_layout, kEthernetContextAt, tir, nullptr));
   }
 }
 

@@ -11,8 +11,10 @@ class Mlx5RawQp {
  public:
   Mlx5RawQp(mlx5::Commands& commands, const QpContext& context, const RawQpParts& parts);
 
-  /// That of the SQ, if there is one.
-  Qpn number() const { return sq_.number.value_or(rq_.number.value_or(Qpn{})); }
+  /// That of the SQ, if there is one. A QP without queues gets one beyond all real numbers.
+  Qpn number() const {
+    return sq_.number.value_or(rq_.number.value_or(Qpn{kMask24 + tir_.value_or(0)}));
+  }
   RawQpNumbers numbers() const { return {number(), rq_.number, tir_, tis_}; }
 
   void modify(const QpChange& change);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver_shim/host/iommu.hpp"
-#include "firmware_if/formats/flow.hpp"
+#include "firmware_if/formats/rss.hpp"
 
 // What the uverbs methods and a driver tell each other about raw Ethernet QPs and their rules.
 namespace hcasim::shim {
@@ -13,6 +13,9 @@ struct RawQpParts {
   /// It takes frames that were sent from its own transport domain.
   bool own_unicast = false;
   bool own_multicast = false;
+  /// A QP without rings spreads its frames over this table of queues.
+  std::optional<uint32_t> queue_table;
+  RssHash hash;
 };
 
 struct RawQpNumbers {

@@ -31,9 +31,9 @@ void Iommu::revoke(const Process& process, uint64_t address, uint64_t length) {
 }
 
 DmaMemory::DmaMemory(Iommu& iommu, Process& process, uint64_t address, uint64_t length,
-                     bool writable)
+                     bool writable, std::optional<BusAddress> base)
     : iommu_(iommu),
-      base_(iommu.next_),
+      base_(base.value_or(iommu.next_)),
       page_offset_(address % kPageSize),
       page_count_(divide_up(page_offset_ + length, kPageSize)) {
   require(length != 0 && address + length > address && address + length + kPageSize > address);
@@ -43,7 +43,7 @@ DmaMemory::DmaMemory(Iommu& iommu, Process& process, uint64_t address, uint64_t 
   iommu.mappings_.emplace_hint(iommu.mappings_.end(), base_,
                                Iommu::Mapping{{base_, size, &process, first, memory, writable}});
   // A page is left out between mappings, so that running past one faults.
-  iommu.next_ = page(page_count_ + 1);
+  if (!base) iommu.next_ = page(page_count_ + 1);
 }
 
 DmaMemory::~DmaMemory() {

@@ -51,7 +51,9 @@ class Iommu {
 /// A process's memory, pinned and mapped for the adapter for as long as this lives.
 class DmaMemory {
  public:
-  DmaMemory(Iommu& iommu, Process& process, uint64_t address, uint64_t length, bool writable);
+  /// The owner of a whole adapter chooses its own `base`, which must be free.
+  DmaMemory(Iommu& iommu, Process& process, uint64_t address, uint64_t length, bool writable,
+            std::optional<BusAddress> base = std::nullopt);
   DmaMemory(const DmaMemory&) = delete;
   DmaMemory& operator=(const DmaMemory&) = delete;
   ~DmaMemory();

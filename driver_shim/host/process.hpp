@@ -45,6 +45,10 @@ class Process {
   /// Gives the process a descriptor, and returns its number there.
   virtual int install(UniqueFd fd) = 0;
   virtual FileId identify(int fd) = 0;
+  /// The descriptor that the call in hand names, if it has brought it along.
+  virtual UniqueFd take_lent() { return UniqueFd(); }
+  /// From now on the process may post without a call.
+  virtual void expect_unseen_posts() {}
 };
 
 /// The process that the simulator runs in.

@@ -10,9 +10,9 @@
 
 namespace hcasim::shim {
 
-SocketPair::SocketPair(Process& process) : process_(process) {
+SocketPair::SocketPair(Process& process, int type) : process_(process) {
   std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  checked(socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()));
   // The simulator's own process must get the lowest free number, as from the kernel: that a number
   // comes again is how a File learns that the process has closed it.
   UniqueFd given(ends[0]);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include "driver_shim/host/process.hpp"
 
 namespace hcasim::shim {
@@ -9,7 +11,7 @@ namespace hcasim::shim {
 /// of its descriptor.
 class SocketPair {
  public:
-  explicit SocketPair(Process& process);
+  explicit SocketPair(Process& process, int type = SOCK_STREAM);
 
   /// The descriptor's number in the process.
   int fd() const { return user_fd_; }

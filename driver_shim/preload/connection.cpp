@@ -56,7 +56,7 @@ Connection::Connection() {
       });
 }
 
-int Connection::call(Call call, int* installed) {
+int Connection::call(Call call, int* installed, int lent) {
   const NoCancellation uninterrupted;
   const std::lock_guard lock(call_lock_);
   if (socket_ < 0) {
@@ -66,8 +66,9 @@ int Connection::call(Call call, int* installed) {
   call.spare_fd = spare.get();
   Answer answer;
   Descriptors brought;
-  if (!send_message(socket_, bytes_of(call)) ||
-      !receive_message(socket_, bytes_of(answer), brought)) {
+  const bool sent = lent >= 0 ? send_message(socket_, bytes_of(call), {lent})
+                              : send_message(socket_, bytes_of(call));
+  if (!sent || !receive_message(socket_, bytes_of(answer), brought)) {
     lost_ = true;
     return EIO;
   }

@@ -22,7 +22,8 @@ class Connection {
   static Connection* existing() { return instance_.load(std::memory_order_acquire); }
 
   /// Returns 0 or an errno. If the answer brings a descriptor, its number goes to `installed`.
-  int call(Call call, int* installed = nullptr);
+  /// `lent` is one that the simulator gets a copy of.
+  int call(Call call, int* installed = nullptr, int lent = -1);
   void ring(int fd, uint32_t offset, ConstBytes data);
   void begin_post() { ++queue_->posts_begun; }
   uint32_t posts_begun() const { return queue_->posts_begun.load(std::memory_order_relaxed); }

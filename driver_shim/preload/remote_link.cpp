@@ -1,8 +1,10 @@
 #include "driver_shim/preload/remote_link.hpp"
 
 #include <fcntl.h>
+#include <linux/vfio.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/ib_user_verbs.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/rdma_user_cm.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sys/socket.h>
@@ -10,9 +12,11 @@
 
 #include <cstdio>
 
+#include "driver_shim/client/hidden_symbol.hpp"
 #include "driver_shim/preload/connection.hpp"
 #include "driver_shim/preload/provider_hooks.hpp"
 #include "driver_shim/preload/settings.hpp"
+#include "driver_shim/preload/vfio_calls.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -25,7 +29,31 @@ bool is_method(const ib_uverbs_ioctl_hdr& call, uint16_t object, uint16_t method
   return call.object_id == object && call.method_id == method;
 }
 
+/// The eventfd that a DEVX subscription names, or -1.
+int counter_named_by(const ib_uverbs_ioctl_hdr& call) {
+  if (!is_method(call, MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT)) return -1;
+  for (const ib_uverbs_attr& attribute : std::span(call.attrs, call.num_attrs)) {
+    const auto fd = static_cast<int>(attribute.data);
+    if (attribute.attr_id == MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM && fcntl(fd, F_GETFD) >= 0)
+      return fd;
+  }
+  return -1;
+}
+
+/// Whether the path leads into the folder of one of our adapters on the PCI bus.
+bool is_our_function(std::string_view path) {
+  constexpr std::string_view kFolder = "/sys/bus/pci/devices/";
+  if (!path.starts_with(kFolder) || path.size() == kFolder.size()) return false;
+  const size_t end = std::min(path.find('/', kFolder.size()), path.size());
+  PathBuffer ours;
+  std::snprintf(ours.data(), ours.size(), "%s%.*s", settings().sysfs.data(),
+                static_cast<int>(end - 4), &path[4]);
+  return path[kFolder.size()] != '.' && syscall(SYS_faccessat, AT_FDCWD, ours.data(), F_OK) == 0;
+}
+
 bool creates_channel(const ib_uverbs_ioctl_hdr& call) {
+  if (is_method(call, MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC))
+    return true;
   return is_method(call, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE) &&
          std::any_of(call.attrs, call.attrs + call.num_attrs, [](const ib_uverbs_attr& attribute) {
            return attribute.attr_id == UVERBS_ATTR_WRITE_CMD &&
@@ -78,8 +106,9 @@ bool RemoteLink::report_death(int fd) {
 
 bool RemoteLink::has_device(std::string_view name) {
   PathBuffer path;
-  std::snprintf(path.data(), path.size(), "%s/dev/infiniband/%.*s", settings().sysfs.data(),
-                static_cast<int>(name.size()), name.data());
+  std::snprintf(path.data(), path.size(), "%s/dev/%s%.*s", settings().sysfs.data(),
+                name.starts_with(kVfioFolder) ? "" : "infiniband/", static_cast<int>(name.size()),
+                name.data());
   return syscall(SYS_faccessat, AT_FDCWD, path.data(), F_OK) == 0 || errno == EACCES;
 }
 
@@ -88,7 +117,8 @@ int RemoteLink::open(std::string_view name) {
   int error = Connection::get().call(
       {.kind = Call::Kind::open, .value = name.size(), .address = address_of(name.data())}, &fd);
   if (error != 0) return -error;
-  const Role role = name == kConnectionManagerFile ? Role::connection_manager : Role::verbs;
+  Role role = name == kConnectionManagerFile ? Role::connection_manager : Role::verbs;
+  if (name.starts_with(kVfioFolder)) role = Role::vfio;
   if (!assign(fd, role)) error = EMFILE;
   if (error == 0 && role == Role::verbs) error = OpenDevice::add(*this, fd);
   if (error == 0) return fd;
@@ -97,7 +127,8 @@ int RemoteLink::open(std::string_view name) {
 }
 
 bool RemoteLink::is_device(int fd) {
-  return role_of(fd) == Role::verbs || role_of(fd) == Role::connection_manager;
+  return role_of(fd) == Role::verbs || role_of(fd) == Role::connection_manager ||
+         role_of(fd) == Role::vfio;
 }
 
 bool RemoteLink::close(int fd) {
@@ -112,6 +143,12 @@ bool RemoteLink::close(int fd) {
 }
 
 int RemoteLink::ioctl(int fd, unsigned long request, void* argument) {
+  if (descriptors_[fd].generation != Connection::get().generation() &&
+      request == RDMA_VERBS_IOCTL) {
+    const int error = Connection::get().call(
+        {.kind = Call::Kind::inherited_ioctl, .address = address_of(argument)}, nullptr, fd);
+    if (error != EACCES) return error;
+  }
   if (const int error = check_owner(fd)) return error;
   const Call call{
       .kind = Call::Kind::ioctl, .fd = fd, .value = request, .address = address_of(argument)};
@@ -120,7 +157,8 @@ int RemoteLink::ioctl(int fd, unsigned long request, void* argument) {
   const auto& method = *static_cast<const ib_uverbs_ioctl_hdr*>(argument);
   int installed = -1;
   if (!is_method(method, UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC))
-    return Connection::get().call(call, creates_channel(method) ? &installed : nullptr);
+    return Connection::get().call(call, creates_channel(method) ? &installed : nullptr,
+                                  counter_named_by(method));
 
   // This is the last step in opening a device: the provider's part of the context is complete.
   if (descriptors_[fd].context == nullptr) {
@@ -131,6 +169,14 @@ int RemoteLink::ioctl(int fd, unsigned long request, void* argument) {
   const int error = Connection::get().call(call, &installed);
   if (error == 0) assign(installed, Role::async_events);
   return error;
+}
+
+std::optional<int> RemoteLink::ioctl_on_vfio(int fd, unsigned long request, void* argument) {
+  if (role_of(fd) != Role::vfio) return std::nullopt;
+  if (const int error = check_owner(fd)) return failure(error);
+  const int result = vfio_ioctl(fd, request, argument);
+  if (request == VFIO_GROUP_GET_DEVICE_FD && result >= 0) assign(result, Role::vfio);
+  return result;
 }
 
 bool RemoteLink::reaches(int fd) {
@@ -147,8 +193,8 @@ void RemoteLink::ring(int fd, uint32_t offset, ConstBytes data) {
 const char* RemoteLink::locate(const char* path, PathBuffer& buffer) {
   const std::string_view name(path);
   const char* root = settings().sysfs.data();
-  const bool in_sys =
-      name.starts_with("/sys/class/infiniband") || name.starts_with("/sys/class/misc/rdma_cm");
+  const bool in_sys = name.starts_with("/sys/class/infiniband") ||
+                      name.starts_with("/sys/class/misc/rdma_cm") || is_our_function(name);
   if (!in_sys && !name.starts_with("/dev/infiniband") && !name.starts_with(root)) return path;
 
   if (name.find("counters") != std::string_view::npos || name.ends_with("state")) {

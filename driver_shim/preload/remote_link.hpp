@@ -7,7 +7,7 @@ namespace hcasim::shim {
 /// The way to a simulator in another process, and what each of this one's descriptors is to it.
 class RemoteLink final : public KernelLink {
  public:
-  enum class Role : uint8_t { none, verbs, connection_manager, async_events };
+  enum class Role : uint8_t { none, verbs, connection_manager, async_events, vfio };
 
   static RemoteLink& get();
 
@@ -27,6 +27,7 @@ class RemoteLink final : public KernelLink {
   bool is_device(int fd) override;
   bool close(int fd) override;
   int ioctl(int fd, unsigned long request, void* argument) override;
+  std::optional<int> ioctl_on_vfio(int fd, unsigned long request, void* argument) override;
   bool reaches(int fd) override;
   void begin_post() override;
   void ring(int fd, uint32_t offset, ConstBytes data) override;

@@ -1,6 +1,8 @@
 #include "driver_shim/remote/client.hpp"
 
+#include "driver_shim/client/kernel_link.hpp"
 #include "driver_shim/sysfs/tree.hpp"
+#include "driver_shim/uverbs/methods/methods.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -12,6 +14,24 @@ auto& file_at(Files& files, int fd) {
   return *found->second;
 }
 
+/// A file pins its opener's memory, so a child may do only what needs none of its own.
+void serve_inherited(std::span<IbDevice* const> devices, Process& child, uint64_t argument) {
+  const FileId wanted = local_process().identify(child.take_lent().get());
+  Request request(child, argument);
+  const bool queries_device =
+      request.object() == UVERBS_OBJECT_DEVICE && request.method() == UVERBS_METHOD_INVOKE_WRITE &&
+      request.value(UVERBS_ATTR_WRITE_CMD) ==
+          (IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_QUERY_DEVICE);
+  require(queries_device || request.object() == UVERBS_OBJECT_DM, EACCES);
+  for (IbDevice* device : devices) {
+    for (File* file : device->files) {
+      if (local_process().identify(file->doorbells().duplicate().get()) == wanted)
+        return serve(*file, request);
+    }
+  }
+  fail(EBADF);
+}
+
 }  // namespace
 
 Client::Client(const Services& services, UniqueFd socket)
@@ -19,6 +39,17 @@ Client::Client(const Services& services, UniqueFd socket)
 
 bool Client::collect_doorbells() {
   if (!process_) return false;
+  bool found = drain_queue();
+  for (const auto& [fd, file] : files_) found |= file->collect_doorbells();
+  return (vfio_ && vfio_->collect()) || found;
+}
+
+bool Client::is_watched() const {
+  return (vfio_ && !vfio_->empty()) ||
+         std::ranges::any_of(files_, [](const auto& entry) { return entry.second->is_watched(); });
+}
+
+bool Client::drain_queue() {
   DoorbellQueue& queue = process_->doorbells();
   const uint32_t produced = queue.produced.load(std::memory_order_acquire);
   if (produced == consumed_) return false;
@@ -45,6 +76,7 @@ void Client::on_call() {
   if (!process_) return greet(call, std::move(given[0]));
 
   process_->offer_number(call.spare_fd);
+  process_->lend(std::move(given[0]));
   const Answer answer{errno_of([&] { serve(call); })};
   process_->settle();
   const UniqueFd installed = process_->take_installed();
@@ -67,10 +99,14 @@ void Client::serve(const Call& call) {
   switch (call.kind) {
     case Call::Kind::open: return open(call);
     case Call::Kind::close:
+      if (vfio_ && vfio_->close(call.fd)) return;
       return require(files_.erase(call.fd) + channels_.erase(call.fd) != 0, EBADF);
     case Call::Kind::ioctl:
+      if (vfio_ && vfio_->has(call.fd)) return vfio_->ioctl(call.fd, call.value, call.address);
       if (const int error = file_at(files_, call.fd).ioctl(call.value, call.address)) fail(error);
       return;
+    case Call::Kind::inherited_ioctl:
+      return serve_inherited(services_.devices, *process_, call.address);
     case Call::Kind::write:
       return file_at(channels_, call.fd).write(call.address, call.value, channels_);
     case Call::Kind::refresh_sysfs: return services_.refresh_sysfs();
@@ -86,6 +122,12 @@ void Client::open(const Call& call) {
   // The number is free, so a file that had it was closed in some way that went unseen.
   files_.erase(call.spare_fd);
   channels_.erase(call.spare_fd);
+  if (vfio_) vfio_->close(call.spare_fd);
+
+  if (name.starts_with(kVfioFolder)) {
+    if (!vfio_) vfio_.emplace(services_.devices, *process_);
+    return vfio_->open(name.substr(kVfioFolder.size()));
+  }
 
   if (name == kConnectionManagerFile) {
     auto channel = std::make_unique<CmChannel>(services_.connections, *process_);

@@ -7,6 +7,7 @@
 #include "driver_shim/remote/remote_process.hpp"
 #include "driver_shim/remote/socket.hpp"
 #include "driver_shim/uverbs/file.hpp"
+#include "driver_shim/vfio/vfio_files.hpp"
 
 namespace hcasim::shim {
 
@@ -31,12 +32,15 @@ class Client {
   /// Hands the stores in its queue to the adapters. Returns whether there were any.
   bool collect_doorbells();
   bool has_doorbells() const { return process_ && process_->doorbells().produced != consumed_; }
+  /// It rings doorbells that only `collect_doorbells` can find.
+  bool is_watched() const;
   /// While this is set, a doorbell makes the poller's wait end.
   void set_simulator_sleeps(bool sleeps) {
     if (process_) process_->doorbells().simulator_sleeps = sleeps ? 1 : 0;
   }
 
  private:
+  bool drain_queue();
   void on_call();
   void greet(const Call& call, UniqueFd memory);
   void serve(const Call& call);
@@ -48,6 +52,7 @@ class Client {
   /// By their descriptors in the process.
   std::map<int, std::unique_ptr<File>> files_;
   CmChannels channels_;
+  std::optional<VfioFiles> vfio_;
   uint32_t consumed_ = 0;
   bool ended_ = false;
 };

@@ -61,13 +61,14 @@ RemoteProcess::~RemoteProcess() {
 bool RemoteProcess::dma_read(uint64_t address, Bytes data, uint64_t pinned_end) {
   const bool follows = address - std::exchange(last_read_end_, address + data.size()) < kPageSize;
   const uint64_t into = address - ahead_.address;
+  if (others_.posts_are_unseen_) ahead_.size = 0;
   if (into < ahead_.size && data.size() <= ahead_.size - into && ahead_.epoch == others_.epoch()) {
     std::memcpy(data.data(), &ahead_.data[into], data.size());
     return true;
   }
 
   uint64_t size = data.size();
-  if (follows && !shares_memory_) {
+  if (follows && !shares_memory_ && !others_.posts_are_unseen_) {
     const uint64_t wanted = std::clamp<uint64_t>(kAheadFactor * size, kPageSize, kMaxAhead);
     size = std::max(size, std::min(wanted, pinned_end - address));
   }

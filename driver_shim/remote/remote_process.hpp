@@ -24,6 +24,8 @@ class RemoteProcesses {
 
   std::vector<RemoteProcess*> all_;
   std::vector<RemoteProcess*> unsettled_;
+  /// Some client posts without a call, so nothing can be read ahead.
+  bool posts_are_unseen_ = false;
 };
 
 /// A client of the simulator. Its rings lie in pages that both map.
@@ -41,6 +43,7 @@ class RemoteProcess final : public Process {
 
   /// The next `install` gets this number.
   void offer_number(int fd) { spare_fd_ = fd; }
+  void lend(UniqueFd fd) { lent_ = std::move(fd); }
   UniqueFd take_installed() { return std::move(installed_); }
 
   bool read(uint64_t address, Bytes data) override { return memory_.read(address, data); }
@@ -53,6 +56,8 @@ class RemoteProcess final : public Process {
   void unpin(uint64_t /*address*/, uint64_t /*length*/) override {}
   int install(UniqueFd fd) override;
   FileId identify(int fd) override;
+  UniqueFd take_lent() override { return std::move(lent_); }
+  void expect_unseen_posts() override { others_.posts_are_unseen_ = true; }
 
  private:
   friend class RemoteProcesses;
@@ -83,6 +88,7 @@ class RemoteProcess final : public Process {
 
   int spare_fd_ = -1;
   UniqueFd installed_;
+  UniqueFd lent_;
 };
 
 }  // namespace hcasim::shim

@@ -46,7 +46,7 @@ SysfsAttributes::SysfsAttributes(std::vector<IbDevice*> devices,
     : devices_(std::move(devices)), counters_(std::move(counters)) {
   for (size_t index = 0; index < devices_.size(); ++index) {
     IbDevice& device = *devices_[index];
-    const std::string address = fmt::format("0000:{:02x}:00.0", 0xe1 + index);
+    const std::string address = pci_address(index);
     const fs::path function =
         fs::path("devices/pci0000:e0") / fmt::format("0000:e0:{:02x}.0", index + 1) / address;
     const auto add_to_class = [&](const char* kind, const std::string& name) {
@@ -57,6 +57,10 @@ SysfsAttributes::SysfsAttributes(std::vector<IbDevice*> devices,
     add_to_class("infiniband_verbs", device_file_name(index));
     tree_.link(fs::path("bus/pci/devices") / address, function);
     tree_.write(fs::path("dev/infiniband") / device_file_name(index), "");
+    if (device.config().family == &mlx5::family()) {
+      tree_.link(function / "iommu_group", fmt::format("kernel/iommu_groups/{}", index));
+      tree_.write(fmt::format("dev/vfio/{}", index), "");
+    }
     describe_function(function, device);
     describe_adapter(function / "infiniband" / device.config().name, device);
   }
@@ -64,6 +68,7 @@ SysfsAttributes::SysfsAttributes(std::vector<IbDevice*> devices,
   tree_.write("class/misc/rdma_cm/abi_version", fmt::to_string(RDMA_USER_CM_ABI_VERSION));
   tree_.write("class/misc/rdma_cm/dev", "0:0");
   tree_.write("dev/infiniband/rdma_cm", "");
+  tree_.write("dev/vfio/vfio", "");
   refresh();
 }
 

@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 
 std::string device_file_name(size_t index) { return fmt::format("uverbs{}", index); }
 
+std::string pci_address(size_t index) { return fmt::format("0000:{:02x}:00.0", 0xe1 + index); }
+
 IbDevice* device_named(std::span<IbDevice* const> devices, std::string_view file_name) {
   for (size_t index = 0; index < devices.size(); ++index) {
     if (file_name == device_file_name(index)) return devices[index];

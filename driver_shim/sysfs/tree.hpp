@@ -9,6 +9,8 @@ class IbDevice;
 
 /// Device n is /dev/infiniband/uverbs<n>.
 std::string device_file_name(size_t index);
+/// Where device n is on the bus, as in "0000:e1:00.0".
+std::string pci_address(size_t index);
 /// The device whose file has this name, or null.
 IbDevice* device_named(std::span<IbDevice* const> devices, std::string_view file_name);
 

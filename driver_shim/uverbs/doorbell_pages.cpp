@@ -14,8 +14,9 @@ void DoorbellPages::store(uint32_t offset, ConstBytes data) {
 }
 
 DoorbellPages::DoorbellPages(const DoorbellDirectory& layout)
-    : file_(checked(memfd_create("uverbs", MFD_CLOEXEC))), directory_(layout) {
+    : file_(checked(memfd_create("uverbs", MFD_CLOEXEC | MFD_ALLOW_SEALING))), directory_(layout) {
   checked(ftruncate(file_.get(), DoorbellDirectory::kOffset + kPageSize));
+  checked(fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL));
   store(DoorbellDirectory::kOffset, bytes_of(directory_));
 }
 
@@ -38,6 +39,11 @@ uint32_t DoorbellPages::add(Uar uar, std::initializer_list<uint64_t> bar_address
   directory_.group_count = pages_.size() / bar_addresses.size();
   store(DoorbellDirectory::kOffset, bytes_of(directory_));
   return offset;
+}
+
+void DoorbellPages::mark_watched() {
+  directory_.watched = true;
+  store(DoorbellDirectory::kOffset, bytes_of(directory_));
 }
 
 void DoorbellPages::remove(Uar uar) {

@@ -19,6 +19,8 @@ class DoorbellPages {
   /// Adds a UAR's group of pages, and returns its offset in the file.
   uint32_t add(Uar uar, std::initializer_list<uint64_t> bar_addresses);
   void remove(Uar uar);
+  const DoorbellDirectory& directory() const { return directory_; }
+  void mark_watched();
   /// Fills part of a page that the provider maps only to read it.
   void store(uint32_t offset, ConstBytes data);
   /// Where a UAR's group is, if the file has it.

@@ -3,12 +3,15 @@
 #include <ranges>
 
 #include "driver_shim/client/kernel_link.hpp"
+#include "driver_shim/direct/devx.hpp"
+#include "driver_shim/direct/doorbell_watch.hpp"
 #include "driver_shim/uverbs/methods/methods.hpp"
 
 namespace hcasim::shim {
 
 File::File(IbDevice& device, Process& process)
     : device_(device), process_(process), doorbells_(device.abi().doorbell_layout()) {
+  device.driver();  // It must have one.
   device.files.insert(this);
 }
 
@@ -31,14 +34,40 @@ File::~File() {
 int File::ioctl(unsigned long request, uint64_t argument) {
   return errno_of([&] {
     if (request == kNeighbourIoctl) return find_neighbour(argument);
+    if (request == kWatchIoctl) return watch_doorbells();
+    if (request == kClockIoctl) {
+      const uint64_t cycles = value_or_fail(device_.driver().read_clock(), EOPNOTSUPP);
+      return require(process_.write(argument, bytes_of(cycles)), EFAULT);
+    }
     require(request == RDMA_VERBS_IOCTL, ENOTTY);
     Request call(process_, argument);
     serve(*this, call);
   });
 }
 
+void File::watch_doorbells() {
+  if (watch_) return;
+  watch_ = std::make_unique<DoorbellWatch>(device_, doorbells_);
+  for (const auto& [handle, object] : objects_) watch_->add(*object);
+  process_.expect_unseen_posts();
+}
+
+bool File::collect_doorbells() { return watch_ && watch_->collect(); }
+
+void File::ring_watched(uint32_t offset, ConstBytes data) { watch_->forward(offset, data); }
+
+void File::enable_devx() { devx_ = std::make_unique<Devx>(*this); }
+
+bool File::serve_devx(Request& request) { return devx_ && devx_->serve(request); }
+
+void File::deliver(const Eqe& eqe) {
+  if (devx_) devx_->deliver(eqe);
+}
+
 uint32_t File::add(std::shared_ptr<Object> object, uint64_t user_handle) {
   object->holders.push_back({this, next_handle_, user_handle});
+  if (watch_) watch_->add(*object);
+  if (devx_) devx_->add(object);
   objects_.emplace_hint(objects_.end(), next_handle_, std::move(object));
   return next_handle_++;
 }
@@ -80,6 +109,8 @@ void File::drop(const std::shared_ptr<Object>& object, uint32_t handle) {
     return holder.file == this && holder.handle == handle;
   });
   objects_.erase(handle);
+  if (watch_) watch_->remove(*object);
+  if (devx_) devx_->remove(*object);
   if (!object->holders.empty()) return;
   device_.forget(*object);
   for (const std::shared_ptr<Object>& other : std::exchange(object->dependencies, {}))

@@ -9,6 +9,9 @@
 
 namespace hcasim::shim {
 
+class Devx;
+class DoorbellWatch;
+
 /// One opening of a device by a process: an `ibv_context` from the kernel's side.
 class File {
  public:
@@ -22,14 +25,29 @@ class File {
   int ioctl(unsigned long request, uint64_t argument);
   /// A store at this offset of the doorbell pages.
   void ring(uint32_t offset, ConstBytes data) {
+    if (watch_) [[unlikely]]
+      return ring_watched(offset, data);
     if (const auto address = doorbells_.bar_address(offset)) device_.pci().write(*address, data);
   }
+
+  /// From now on the process may ring without a call, and `collect_doorbells` finds it.
+  void watch_doorbells();
+  bool is_watched() const { return watch_ != nullptr; }
+  /// Returns whether there were any.
+  bool collect_doorbells();
+
+  void enable_devx();
+  /// Returns false if DEVX is off, or has no such method.
+  bool serve_devx(Request& request);
+  /// Passes an event on to those who have subscribed to it through DEVX.
+  void deliver(const Eqe& eqe);
 
   IbDevice& device() { return device_; }
   Process& process() { return process_; }
   DoorbellPages& doorbells() { return doorbells_; }
 
   uint32_t add(std::shared_ptr<Object> object, uint64_t user_handle = 0);
+
   template <class Kind>
   std::shared_ptr<Kind> get(uint64_t handle) const {
     const auto entry = objects_.find(handle);
@@ -67,10 +85,13 @@ class File {
   uint64_t release(const std::shared_ptr<Object>& object, uint32_t handle);
   void drop(const std::shared_ptr<Object>& object, uint32_t handle);
   void find_neighbour(uint64_t argument);
+  void ring_watched(uint32_t offset, ConstBytes data);
 
   IbDevice& device_;
   Process& process_;
   DoorbellPages doorbells_;
+  std::unique_ptr<DoorbellWatch> watch_;
+  std::unique_ptr<Devx> devx_;
   std::map<uint64_t, std::shared_ptr<Object>> objects_;
   uint32_t next_handle_ = 0;
 };

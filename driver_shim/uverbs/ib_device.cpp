@@ -35,9 +35,21 @@ struct IbDevice::Placeholders {
 };
 
 IbDevice::IbDevice(PciFunction& pci, DeviceConfig config) : pci_(pci), config_(std::move(config)) {
-  const bool is_mlx4 = config_.family == &mlx4::family();
-  driver_ = is_mlx4 ? make_mlx4_driver(pci, config_.cqe_size) : make_mlx5_driver(pci);
-  abi_ = is_mlx4 ? make_mlx4_abi(config_.cqe_size) : make_mlx5_abi();
+  abi_ = config_.family == &mlx4::family() ? make_mlx4_abi(config_.cqe_size) : make_mlx5_abi();
+  bind();
+}
+
+IbDevice::~IbDevice() = default;
+
+Driver& IbDevice::driver() {
+  require(driver_ != nullptr, ENODEV);
+  return *driver_;
+}
+
+void IbDevice::bind() {
+  driver_ = config_.family == &mlx4::family() ? make_mlx4_driver(pci_, config_.cqe_size)
+                                              : make_mlx5_driver(pci_);
+  facts_ = driver_->facts();
   driver_->on_event([this](const Eqe& eqe) { deliver(eqe); });
   if (ethernet()) {
     require(config_.gids.size() <= kGidTableSize, ENOSPC);
@@ -47,7 +59,11 @@ IbDevice::IbDevice(PciFunction& pci, DeviceConfig config) : pci_(pci), config_(s
   }
 }
 
-IbDevice::~IbDevice() = default;
+void IbDevice::unbind() {
+  require(driver_ && files.empty(), EBUSY);
+  placeholders_.reset();
+  driver_.reset();
+}
 
 Path IbDevice::resolve(Path path, uint8_t port) const {
   require(port == 1 && (path.global || !ethernet()));
@@ -88,6 +104,7 @@ void IbDevice::forget(const Object& object) {
 }
 
 void IbDevice::deliver(const Eqe& eqe) {
+  for (File* file : files) file->deliver(eqe);
   switch (eqe.type) {
     case EventType::completion:
       if (const auto cq = cqs.find(Cqn{eqe.number}); cq != cqs.end() && cq->second->channel) {
@@ -104,6 +121,7 @@ void IbDevice::deliver(const Eqe& eqe) {
     case EventType::access_error: return notify(qps, eqe.number, IBV_EVENT_QP_ACCESS_ERR);
     case EventType::last_wqe_reached: return notify(qps, eqe.number, IBV_EVENT_QP_LAST_WQE_REACHED);
     // Verbs has no such events.
+    case EventType::command:
     case EventType::dct_drained:
     case EventType::dct_key_violation: return;
     case EventType::port_change:

@@ -37,14 +37,19 @@ class IbDevice {
   ~IbDevice();
 
   const DeviceConfig& config() const { return config_; }
-  const AdapterFacts& facts() const { return driver_->facts(); }
+  const AdapterFacts& facts() const { return facts_; }
   bool ethernet() const { return facts().port.link == LinkType::ethernet; }
   /// The adapter has reported a fatal error.
   bool failed() const { return failed_; }
   /// As the adapter's events have told.
   bool port_is_up() const { return port_is_up_ && !failed_; }
   PciFunction& pci() { return pci_; }
-  Driver& driver() { return *driver_; }
+  /// Throws ENODEV while the adapter is not bound.
+  Driver& driver();
+  /// Starts the driver.
+  void bind();
+  /// Leaves the adapter, in whatever state, to another driver. Throws EBUSY if it is in use.
+  void unbind();
   ProviderAbi& abi() { return *abi_; }
 
   /// Checks an address as a process gave it, and adds what the network stack knows.
@@ -73,6 +78,7 @@ class IbDevice {
   PciFunction& pci_;
   DeviceConfig config_;
   std::unique_ptr<Driver> driver_;
+  AdapterFacts facts_;
   std::unique_ptr<ProviderAbi> abi_;
   std::unique_ptr<Placeholders> placeholders_;
   uint8_t key_tag_ = 0;

@@ -84,12 +84,12 @@ class Mlx5Abi final : public ProviderAbi {
 
   void answer_context(File& file, Request& request) override {
     const auto given = request.provider_in<mlx5_ib_alloc_ucontext_req_v2>();
-    // Refused DEVX, libmlx5 asks again without.
-    require(given.flags == 0 && (given.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 &&
-                given.max_cqe_version >= 1,
+    require((given.flags & ~MLX5_IB_ALLOC_UCTX_DEVX) == 0 &&
+                (given.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 && given.max_cqe_version >= 1,
             EOPNOTSUPP);
     const Limits& limits = file.device().facts().limits;
     publish_clock(file);
+    if (given.flags != 0) file.enable_devx();
     request.provider_out(mlx5_ib_alloc_ucontext_resp{
         .qp_tab_size = 1U << limits.log_max_qps,
         .bf_reg_size = kBlueFlameRegisterSize,
@@ -110,13 +110,16 @@ class Mlx5Abi final : public ProviderAbi {
         .num_uars_per_page = 1});
   }
 
-  void answer_device(Request& request) override {
+  void answer_device(Request& request, uint64_t rss_fields) override {
     request.provider_out(mlx5_ib_query_device_resp{
         .response_length = sizeof(mlx5_ib_query_device_resp),
+        .rss_caps = {rss_fields,
+                     static_cast<uint8_t>(rss_fields != 0 ? MLX5_RX_HASH_FUNC_TOEPLITZ : 0)},
         .cqe_comp_caps = {mlx5::cqe::kCompressor.session_size,
                           MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM |
                               MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX},
         .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP |
+                 MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD |
                  MLX5_IB_QUERY_DEV_RESP_FLAGS_SCAT2CQE_DCT});
   }
   void answer_pd(Request& request, Pdn pd) override {
@@ -132,7 +135,11 @@ class Mlx5Abi final : public ProviderAbi {
   QueueAddresses read_cq(File& file, const Request& request, CqContext& context) override {
     const auto given = request.provider_in<mlx5_ib_create_cq>();
     require(given.cqe_size == 64 || given.cqe_size == 128);
-    require(given.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX, EOPNOTSUPP);
+    // The adapter always writes all of a 128-byte entry, so padding asks for nothing more.
+    const uint32_t padding = given.flags & MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD;
+    require(given.flags - padding == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX &&
+                (padding == 0 || given.cqe_size == 128),
+            EOPNOTSUPP);
     context.cqe_size = given.cqe_size;
     if (given.cqe_comp_en == 1) context.compression = compression_of(given.cqe_comp_res_format);
     context.uar = own_uar(file, given.uar_page_index);
@@ -237,7 +244,7 @@ class Mlx5Abi final : public ProviderAbi {
 
   bool serve(File& file, Request& request) override {
     if (serve_device_memory(file, request)) return true;
-    if (request.object() != MLX5_IB_OBJECT_UAR) return false;
+    if (request.object() != MLX5_IB_OBJECT_UAR) return file.serve_devx(request);
     if (request.method() == MLX5_IB_METHOD_UAR_OBJ_DESTROY) {
       file.destroy<UarObject>(request.value(MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE));
       return true;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <rdma/ib_user_ioctl_verbs.h>
-#include <rdma/ib_user_verbs.h>
 
 #include <memory>
 #include <optional>
@@ -73,7 +72,16 @@ struct MemoryKey : Object {
   KeyIndex index{};
 };
 struct Region final : MemoryKey {
-  std::optional<DmaMemory> memory;
+  /// What its process has asked for.
+  struct Registration {
+    uint64_t start;
+    uint64_t length;
+    uint64_t hca_va;
+    uint32_t pd_handle;
+    uint32_t access_flags;
+  } registration{};
+  uint8_t tag = 0;
+  std::unique_ptr<DmaMemory> memory;
 };
 struct Window final : MemoryKey {};
 

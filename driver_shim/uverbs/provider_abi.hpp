@@ -39,7 +39,7 @@ class ProviderAbi {
                                ib_uverbs_ex_query_device_resp& device) const = 0;
 
   virtual void answer_context(File& file, Request& request) = 0;
-  virtual void answer_device(Request& request) = 0;
+  virtual void answer_device(Request& request, uint64_t rss_fields) = 0;
   virtual void answer_pd(Request& request, Pdn pd) = 0;
   virtual void answer_address(Request& request, const Path& path) = 0;
 

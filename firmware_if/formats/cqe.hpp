@@ -54,6 +54,11 @@ struct FrameStatus {
   /// pseudo header.
   uint16_t l3_sum = 0;
   uint16_t l4_sum = 0;
+  /// If RSS has spread the frame. Addresses went into the hash if `hashed_ip` is 1 (IPv4) or 2
+  /// (IPv6), and ports if `hashed_ports` is 1 (TCP) or 2 (UDP).
+  uint8_t hashed_ip = 0;
+  uint8_t hashed_ports = 0;
+  uint32_t hash = 0;
   /// From the steering rule that matched.
   uint32_t flow_tag = 0;
 };

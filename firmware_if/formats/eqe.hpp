@@ -14,6 +14,8 @@ enum class EventType : uint8_t {
   qp_fatal = 0x05,
   device_fatal = 0x08,
   port_change = 0x09,
+  /// Its number has a bit for each entry of the command queue that is done.
+  command = 0x0a,
   invalid_request = 0x10,
   access_error = 0x11,
   last_wqe_reached = 0x13,
@@ -32,6 +34,7 @@ constexpr std::string_view name(EventType type) {
     case EventType::qp_fatal: return "qp_fatal";
     case EventType::device_fatal: return "device_fatal";
     case EventType::port_change: return "port_change";
+    case EventType::command: return "command";
     case EventType::invalid_request: return "qp_req_err";
     case EventType::access_error: return "qp_access_err";
     case EventType::last_wqe_reached: return "qp_last_wqe_reached";

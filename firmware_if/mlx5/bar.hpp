@@ -16,6 +16,13 @@ inline constexpr Field kLogCommandQueueSize = bits(be32(0x14), 4, 4);
 inline constexpr Field kLogCommandStride = bits(be32(0x14), 0, 4);
 /// A bit for each entry of the queue.
 inline constexpr Field kCommandDoorbell = be32(kCommandDoorbellAt);
+/// Writing `kSoftwareReset` here takes the adapter back to where it was at power-on.
+inline constexpr Field kInterface = bits(be32(0x14), 8, 3);
+inline constexpr uint32_t kSoftwareReset = 7;
+/// Counts the cycles of the core clock, in 64 bits.
+inline constexpr uint32_t kTimerAt = 0x1000;
+/// Goes up for as long as the firmware runs.
+inline constexpr uint32_t kHealthCounterAt = 0x1010;
 }  // namespace init_segment
 
 /// UAR n is page n of the BAR; the first pages belong to the initialisation segment.

@@ -9,14 +9,23 @@ namespace hcasim::mlx5 {
 
 enum class Command : uint16_t {
   query_hca_cap = 0x100,
+  query_adapter = 0x101,
   init_hca = 0x102,
+  teardown_hca = 0x103,
   enable_hca = 0x104,
+  disable_hca = 0x105,
+  query_pages = 0x107,
+  manage_pages = 0x108,
+  set_hca_cap = 0x109,
+  query_issi = 0x10a,
+  set_issi = 0x10b,
   create_mkey = 0x200,
   destroy_mkey = 0x202,
   create_eq = 0x301,
   destroy_eq = 0x302,
   create_cq = 0x400,
   destroy_cq = 0x401,
+  query_cq = 0x402,
   modify_cq = 0x403,
   create_qp = 0x500,
   destroy_qp = 0x501,
@@ -28,6 +37,7 @@ enum class Command : uint16_t {
   to_err_qp = 0x507,
   to_rst_qp = 0x50a,
   query_qp = 0x50b,
+  mad_ifc = 0x50d,
   init2init_qp = 0x50e,
   create_xrc_srq = 0x705,
   destroy_xrc_srq = 0x706,
@@ -40,12 +50,15 @@ enum class Command : uint16_t {
   arm_dct_for_key_violation = 0x714,
   query_vport_state = 0x750,
   query_nic_vport_context = 0x754,
+  modify_nic_vport_context = 0x755,
+  query_roce_address = 0x760,
   set_roce_address = 0x761,
   query_hca_vport_context = 0x762,
   alloc_pd = 0x800,
   dealloc_pd = 0x801,
   alloc_uar = 0x802,
   dealloc_uar = 0x803,
+  access_reg = 0x805,
   attach_to_mcg = 0x806,
   detach_from_mcg = 0x807,
   nop = 0x80d,
@@ -53,6 +66,7 @@ enum class Command : uint16_t {
   dealloc_xrcd = 0x80f,
   alloc_transport_domain = 0x816,
   dealloc_transport_domain = 0x817,
+  query_lag = 0x842,
   create_tir = 0x900,
   destroy_tir = 0x902,
   create_sq = 0x904,
@@ -69,6 +83,8 @@ enum class Command : uint16_t {
   query_rmp = 0x90f,
   create_tis = 0x912,
   destroy_tis = 0x914,
+  create_rqt = 0x916,
+  destroy_rqt = 0x918,
   set_flow_table_root = 0x92f,
   create_flow_table = 0x930,
   destroy_flow_table = 0x931,
@@ -77,6 +93,8 @@ enum class Command : uint16_t {
   set_flow_table_entry = 0x936,
   delete_flow_table_entry = 0x938,
   modify_flow_table = 0x93c,
+  create_umem = 0xa08,
+  destroy_umem = 0xa0a,
 };
 
 /// There is no command that drains a send queue.
@@ -152,6 +170,8 @@ inline constexpr size_t kDctCommandSize = 0x80;
 inline constexpr Field kKeyTranslationOctwords = be32(0x60);
 inline constexpr Field kEqEventMask = be64(0x58);
 inline constexpr Field kQpOptionalParameters = be32(0x10);
+/// Among the further optional parameters of a transition.
+inline constexpr Field kQpSetsUdpPort = bits(be32(0x10c), 2);
 inline constexpr Field kXrcSrqLimit = be16(14);
 inline constexpr Field kRmpModifyLimit = bits(be32(0x14), 0);
 inline constexpr size_t kMulticastGidAt = 0x10;

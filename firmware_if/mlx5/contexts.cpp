@@ -255,6 +255,8 @@ void eqe_layout(FieldIo& io, Eqe& eqe) {
   if (eqe.type == EventType::port_change) {
     io(be8(3), eqe.detail);
     io(bits(be8(40), 4, 4), eqe.number);
+  } else if (eqe.type == EventType::command) {
+    io(be32(32), eqe.number);
   } else if (eqe.type == EventType::cq_error) {
     io(be24(33), eqe.number);
     io(be8(43), eqe.detail);

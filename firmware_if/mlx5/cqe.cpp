@@ -5,16 +5,38 @@
 namespace hcasim::mlx5::cqe {
 namespace {
 
-constexpr std::array kFields{&kPathBits,    &kChecksum,      &kSourceLid,
-                             &kFlagsRqpn,   &kGrh,           &kSl,
-                             &kHeaderType,  &kRemoteQpn,     &kL4Ok,
-                             &kL3Ok,        &kL2Ok,          &kL4Type,
-                             &kL3Type,      &kVlanPresent,   &kVlanInfo,
-                             &kUserIndex,   &kImmediate,     &kByteCount,
-                             &kTimestamp,   &kHardwareError, &kHardwareErrorType,
-                             &kVendorError, &kSyndrome,      &kWqeOpcode,
-                             &kQpn,         &kWqeCounter,    &kSignature,
-                             &kOpcode,      &kFormat,        &kSolicited,
+constexpr std::array kFields{&kHash,
+                             &kHashType,
+                             &kPathBits,
+                             &kChecksum,
+                             &kSourceLid,
+                             &kFlagsRqpn,
+                             &kGrh,
+                             &kSl,
+                             &kHeaderType,
+                             &kRemoteQpn,
+                             &kL4Ok,
+                             &kL3Ok,
+                             &kL2Ok,
+                             &kL4Type,
+                             &kL3Type,
+                             &kVlanPresent,
+                             &kVlanInfo,
+                             &kUserIndex,
+                             &kImmediate,
+                             &kByteCount,
+                             &kTimestamp,
+                             &kHardwareError,
+                             &kHardwareErrorType,
+                             &kVendorError,
+                             &kSyndrome,
+                             &kWqeOpcode,
+                             &kQpn,
+                             &kWqeCounter,
+                             &kSignature,
+                             &kOpcode,
+                             &kFormat,
+                             &kSolicited,
                              &kOwner};
 
 constexpr size_t kShortScatter = 32;
@@ -63,6 +85,8 @@ void encode_origin(const Origin& origin, Bytes cqe) {
 }
 
 void encode_frame(const FrameStatus& frame, const Origin& origin, Bytes cqe) {
+  kHash.set(cqe, frame.hash);
+  kHashType.set(cqe, frame.hashed_ports << 6 | frame.hashed_ip << 2);
   kChecksum.set(cqe, frame.l3_sum);
   kL4Ok.set(cqe, frame.l4_ok);
   kL3Ok.set(cqe, frame.l3_ok);
@@ -127,10 +151,11 @@ void encode_title(std::span<const Completion> session, CqeSlot slot, Bytes entry
   sign(slot, cqe);
 }
 
-/// No frame is spread by a hash, so that form has 0 for it.
 void encode_array(std::span<const Completion> part, CqeCompression format, Bytes entry) {
   Bytes rest = entry.last(kSize);
   for (const Completion& completion : part) {
+    if (format == CqeCompression::hash && completion.frame)
+      mini::kHash.set(rest, completion.frame->hash);
     if (format != CqeCompression::hash && completion.frame)
       mini::kChecksum.set(rest, completion.frame->l3_sum);
     if (format == CqeCompression::checksum_and_index)

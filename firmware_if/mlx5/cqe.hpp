@@ -26,6 +26,8 @@ inline constexpr T kAddressed = kReceived | T::addressed;
 inline constexpr T kFrame = kAddressed | T::frame;
 
 // clang-format off
+inline constexpr CqeField kHash{be32(12), "rx_hash_res", kFrame, "The RSS hash"};
+inline constexpr CqeField kHashType{be8(16), "rx_hash_type", kFrame, "What was hashed: 0x04 IPv4 or 0x08 IPv6 addresses, 0x40 TCP or 0x80 UDP ports"};
 inline constexpr CqeField kPathBits{bits(be8(17), 0, 7), "ml_path", kAddressed | T::infiniband, "Path bits of the destination LID"};
 inline constexpr CqeField kChecksum{be16(20), "check_sum", kFrame, "Ones' complement sum of all after the Ethernet header"};
 inline constexpr CqeField kSourceLid{be16(22), "slid", kAddressed | T::infiniband, "Source LID"};
@@ -62,6 +64,7 @@ inline constexpr CqeField kOwner{bits(be8(63), 0), "owner", T::any, "Parity of t
 /// One completion of a compressed session. Its first four bytes are a hash, or these two fields.
 namespace mini {
 inline constexpr size_t kSize = 8;
+inline constexpr Field kHash = be32(0);
 inline constexpr Field kChecksum = be16(0);
 inline constexpr Field kWqeIndex = be16(2);
 inline constexpr Field kByteCount = be32(4);

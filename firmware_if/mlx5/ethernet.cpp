@@ -62,8 +62,18 @@ void rq_layout(FieldIo& io, WorkQueueContext& rq) {
 void tis_layout(FieldIo& io, Tdn& domain) { io({0x128, 24}, domain); }
 
 void tir_layout(FieldIo& io, TirContext& tir) {
-  bool direct = true;
-  io.coded({0x20, 4}, direct, {{true, 0}});
+  bool spreads = tir.table.has_value();
+  io.coded({0x20, 4}, spreads, {{false, 0}, {true, 1}});
+  if (spreads) {
+    Rqtn table = tir.table.value_or(Rqtn{});
+    io({0x108, 24}, table);
+    tir.table = table;
+    io.coded({0x120, 4}, spreads, {{true, 2}});  // Toeplitz.
+    io.octets(0x140 / 8, tir.hash.key);
+    io({0x280, 1}, tir.hash.ipv6);
+    io({0x281, 1}, tir.hash.udp);
+    io({0x29c, 4}, tir.hash.fields);
+  }
   io({0xe8, 24}, tir.queue);
   // The field is called self_lb_block, but the kernel sets its bits to allow.
   io({0x126, 1}, tir.own_multicast);

@@ -2,7 +2,7 @@
 
 #include "firmware_if/field_io.hpp"
 #include "firmware_if/formats/contexts.hpp"
-#include "firmware_if/formats/flow.hpp"
+#include "firmware_if/formats/rss.hpp"
 
 // The objects behind a raw Ethernet QP and its steering rules. A send queue (SQ) sends through a
 // TIS, and flow table entries lead through a TIR to a receive queue (RQ).
@@ -10,6 +10,7 @@ namespace hcasim::mlx5 {
 
 enum class Tisn : uint32_t {};
 enum class Tirn : uint32_t {};
+enum class Rqtn : uint32_t {};
 enum class FlowTableId : uint32_t {};
 enum class FlowGroupId : uint32_t {};
 
@@ -28,7 +29,18 @@ struct TirContext {
   /// It takes frames that were sent from its own domain.
   bool own_unicast = false;
   bool own_multicast = false;
+  /// If set, the hash chooses a queue from this table.
+  std::optional<Rqtn> table;
+  RssHash hash;
 };
+
+/// The command that creates a table of RQs.
+namespace rqt {
+inline constexpr uint32_t kMaxLogSize = 11;
+inline constexpr Field kCapacity{0x1b0, 16};
+inline constexpr Field kSize{0x1d0, 16};
+constexpr Field entry(uint32_t index) { return be24(0x111 + 4 * index); }
+}  // namespace rqt
 
 /// Where the contexts of all four lie in their commands.
 inline constexpr size_t kEthernetContextAt = 0x20;

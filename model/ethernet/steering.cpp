@@ -2,6 +2,7 @@
 
 #include "model/device/device.hpp"
 #include "model/ethernet/frame_headers.hpp"
+#include "model/ethernet/rss.hpp"
 
 namespace hcasim {
 
@@ -47,14 +48,19 @@ bool Steering::deliver(const FrameReceiver& receiver, const Lookup& lookup, uint
   const bool takes_own =
       is_multicast(lookup.key.dmac) ? receiver.own_multicast : receiver.own_unicast;
   if (lookup.sender == receiver.domain && !takes_own) return false;
-  QueuePair* qp = device_.qps.find(receiver.queue);
+  FrameStatus status = lookup.status;
+  status.flow_tag = flow_tag;
+  Qpn queue = receiver.queue;
+  if (receiver.table) {
+    ethernet::hash_frame(receiver.hash, lookup.key, status);
+    queue = (*receiver.table)[status.hash % receiver.table->size()];
+  }
+  QueuePair* qp = device_.qps.find(queue);
   if (qp == nullptr || qp->context.service != Service::raw) {
-    device_.reporter.drop(receiver.queue, {Cause::no_such_qp});
+    device_.reporter.drop(queue, {Cause::no_such_qp});
   } else if (!qp->receiving()) {
     device_.reporter.drop(qp->number, {Cause::qp_not_receiving, {raw(qp->context.state)}});
   } else {
-    FrameStatus status = lookup.status;
-    status.flow_tag = flow_tag;
     qp->responder->receive_frame(lookup.frame, status);
   }
   return true;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "firmware_if/formats/cqe.hpp"
-#include "firmware_if/formats/flow.hpp"
+#include "firmware_if/formats/rss.hpp"
 #include "model/wire/packet.hpp"
 
 namespace hcasim {
@@ -19,6 +19,9 @@ struct FrameReceiver {
   /// Whether it takes frames that were sent from its own domain.
   bool own_unicast = false;
   bool own_multicast = false;
+  /// If set, the hash chooses the queue from these.
+  std::shared_ptr<const std::vector<Qpn>> table;
+  RssHash hash;
 };
 
 struct FlowTable;

@@ -23,6 +23,7 @@ std::optional<PageMap> take_pages(const PageSource& source, const PageLayout& la
   const uint64_t page_size = uint64_t{1} << layout.log_page_size;
   if (!source(layout, divide_up(skip(page_size) + bytes, page_size), pages)) return std::nullopt;
   pages.skip(skip(page_size));
+  if (pages.size() < bytes) return std::nullopt;
   return pages;
 }
 

@@ -79,6 +79,12 @@ Fault Requester::place_response(const Request& request, uint64_t offset, ConstBy
   if (request.signaled && request.length <= qp_.context.requester_scatter) {
     completion.scattered = data.size();
     copy_bytes(data, completion.payload);
+    // Only on its way to a buffer is an atomic's reply turned to the host's order, as UCX knows.
+    if (is_atomic(request.operation) && data.size() == sizeof(uint64_t)) {
+      uint64_t found = 0;
+      std::memcpy(&found, data.data(), sizeof found);
+      be64(0).set(completion.payload, found);
+    }
     return std::nullopt;
   }
   if (!std::exchange(receiving_, true)) {

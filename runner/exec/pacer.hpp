@@ -29,6 +29,8 @@ class Pacer {
 
   /// The wall clock as last read, from the start.
   Time wall() const { return wall_; }
+  /// How long ago a program last did anything.
+  Time silence() const { return wall_ - last_activity_; }
 
  private:
   /// The simulated time that the wall clock allows.

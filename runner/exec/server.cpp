@@ -12,6 +12,9 @@ using namespace std::chrono_literals;
 
 /// While the model is busy, system calls wait no longer than this.
 constexpr Time kCallInterval = 200 * kMicrosecond;
+/// Between looks for doorbells that no call tells of. They grow rarer while none comes.
+constexpr Time kShortestWatch = 20 * kMicrosecond;
+constexpr Time kLongestWatch = 2 * kMillisecond;
 /// About what a firmware command takes. A real adapter has dealt with earlier doorbells by then.
 constexpr int kStepsBeforeCall = 16;
 /// For readers of sysfs whom the preloaded library does not see.
@@ -120,6 +123,11 @@ void Server::sleep() {
   std::optional<std::chrono::nanoseconds> limit = pacer_.time_to_next();
   if (sysfs_stale_since_)
     limit = std::min<std::chrono::nanoseconds>(limit.value_or(kSysfsSleep), kSysfsSleep);
+  if (std::ranges::any_of(clients_, &shim::Client::is_watched)) {
+    const std::chrono::nanoseconds nap(
+        std::clamp(pacer_.silence() / 8, kShortestWatch, kLongestWatch) / kNanosecond);
+    limit = std::min(limit.value_or(nap), nap);
+  }
   for (shim::Client& client : clients_) client.set_simulator_sleeps(true);
   poller_.wait(doorbell_waits() ? 0ns : limit);
   for (shim::Client& client : clients_) client.set_simulator_sleeps(false);

@@ -105,25 +105,32 @@ TEST_P(Stock, RdmaCoresSuiteHasNoFailure) {
   const std::filesystem::path suite = "/usr/share/doc/rdma-core/tests";
   if (!exists(suite / "run_tests.py")) GTEST_SKIP() << "python3-pyverbs has installed no " << suite;
   output_of(fmt::format("cp -r {} . && gunzip -qr tests", suite.string()));
-  const std::string output =
-      exec(fmt::format("env PYTHONPATH=. /usr/bin/python3 tests/run_tests.py -v --dev {}_0 || true",
-                       GetParam().family));
+  const std::string output = exec(fmt::format(
+      "env PYTHONPATH=. /usr/bin/python3 tests/run_tests.py -v --dev {}_0 {} || true",
+      GetParam().family, GetParam().family == std::string("mlx5") ? "--pci-dev 0000:e2:00.0" : ""));
   const size_t summary = output.rfind("\nRan ");
   ASSERT_NE(summary, std::string::npos) << output;
-  // One test, which only root runs, takes RSS for granted wherever there are raw QPs.
-  const bool lacks_rss = output.find("\nERROR: test_rss_traffic ") != std::string::npos;
-  EXPECT_THAT(output.substr(summary),
-              ContainsRegex(lacks_rss ? "FAILED \\(errors=1, skipped" : "Ran [0-9]{3} tests.*\nOK"))
-      << output;
-  if (!ethernet() || GetParam().family != std::string("mlx5")) return;
+  EXPECT_THAT(output.substr(summary), ContainsRegex("Ran [0-9]{3} tests.*\nOK")) << output;
+  if (GetParam().family != std::string("mlx5")) return;
+
+  const auto passes = [&](const std::string& name) {
+    const size_t verdict = output.find("... ", output.find(name + ")"));
+    return verdict != std::string::npos && !output.substr(verdict).starts_with("... skipped");
+  };
+  for (const char* name : {"test_devx_rc_qp_send_imm_traffic", "test_dv_cq_padding", "test_dc_send",
+                           "test_mkey_interleaved", "test_mr_rereg_pd", "test_query_rt_values"})
+    EXPECT_TRUE(passes(name)) << name;
+  if (!ethernet()) {
+    // The suite skips these on Ethernet.
+    EXPECT_TRUE(passes("test_mlx5vfio_rc_qp_send_imm_traffic") &&
+                passes("test_mlx5vfio_async_event"));
+    return;
+  }
 
   std::ifstream soft_roce(HCASIM_SOURCE_DIR "/../shared/data/softroce-pyverbs.tsv");
   for (std::string name, result;
        std::getline(soft_roce, name, '\t') && std::getline(soft_roce, result);) {
-    if (result != "ok") continue;
-    const size_t verdict = output.find("... ", output.find("(" + name + ")"));
-    ASSERT_NE(verdict, std::string::npos) << name;
-    EXPECT_FALSE(output.substr(verdict).starts_with("... skipped")) << name;
+    EXPECT_TRUE(result != "ok" || passes(name)) << name;
   }
 }
 

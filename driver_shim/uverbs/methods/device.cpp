@@ -1,6 +1,7 @@
 #include <infiniband/verbs.h>
 
 #include "driver_shim/uverbs/methods/methods.hpp"
+#include "firmware_if/mlx5/ethernet.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -48,6 +49,12 @@ ib_uverbs_ex_query_device_resp describe(IbDevice& device) {
   all.hca_core_clock = static_cast<uint64_t>(device.config().core_clock_mhz * 1000);
   all.device_cap_flags_ex = base.device_cap_flags;
   all.cq_moderation_caps.max_cq_moderation_count = 0xffff;
+  if (has_rss(device)) {
+    all.max_wq_type_rq = base.max_qp;
+    all.rss_caps = {.supported_qpts = 1U << IBV_QPT_RAW_PACKET,
+                    .max_rwq_indirection_tables = 0xffff,
+                    .max_rwq_indirection_table_size = 1U << mlx5::rqt::kMaxLogSize};
+  }
   device.abi().describe_limits(limits, all);
   base.max_sge_rd = base.max_sge;
   return all;
@@ -98,7 +105,7 @@ void query_device_ex(File& file, Request& request) {
   response.max_dm_size = file.device().config().device_memory;
   response.response_length = std::min(sizeof response, request.room(UVERBS_ATTR_CORE_OUT));
   request.respond(response);
-  file.device().abi().answer_device(request);
+  file.device().abi().answer_device(request, has_rss(file.device()) ? kRssFields : 0);
 }
 
 ib_uverbs_query_port_resp describe_port(IbDevice& device) {

@@ -116,10 +116,10 @@ void register_memory(File& file, Request& request) {
 
   const auto region = std::make_shared<Region>();
   const uint8_t* start = memory->bytes.data() + offset;
-  const DmaMemory& pages =
-      region->memory.emplace(device.pci().iommu(), shifted, ShiftedMemory::page_starting_at(start),
-                             std::max<uint64_t>(length, 1), true);
-  region->index = device.driver().create_key(context, &pages);
+  region->memory = std::make_unique<DmaMemory>(device.pci().iommu(), shifted,
+                                               ShiftedMemory::page_starting_at(start),
+                                               std::max<uint64_t>(length, 1), true);
+  region->index = device.driver().create_key(context, region->memory.get());
   region->depend_on(pd);
   region->depend_on(memory);
   request.out_value(UVERBS_ATTR_REG_DM_MR_HANDLE, file.add(region));

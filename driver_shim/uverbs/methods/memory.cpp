@@ -19,6 +19,20 @@ Access checked_access(uint32_t flags) {
   return access;
 }
 
+/// Checks a registration, and pins its memory.
+std::pair<KeyContext, std::unique_ptr<DmaMemory>> prepare_region(
+    File& file, const Region::Registration& wanted) {
+  require(wanted.start % kPageSize == wanted.hca_va % kPageSize);
+  const Access access = checked_access(wanted.access_flags);
+  const KeyContext context{.pd = file.get<Pd>(wanted.pd_handle)->number,
+                           .start = wanted.hca_va,
+                           .length = wanted.length,
+                           .access = access};
+  const bool writable = allows(access, Access::local_write) || allows(access, Access::bind);
+  return {context, std::make_unique<DmaMemory>(file.device().pci().iommu(), file.process(),
+                                               wanted.start, wanted.length, writable)};
+}
+
 }  // namespace
 
 void alloc_pd(File& file, Request& request) {
@@ -51,24 +65,44 @@ void open_xrcd(File& file, Request& request) {
 
 void register_region(File& file, Request& request) {
   const auto command = request.command<ib_uverbs_reg_mr>();
-  IbDevice& device = file.device();
-  require(command.start % kPageSize == command.hca_va % kPageSize);
-  const Access access = checked_access(command.access_flags);
-  const auto pd = file.get<Pd>(command.pd_handle);
-  const KeyContext context{.pd = pd->number,
-                           .tag = device.next_key_tag(),
-                           .start = command.hca_va,
-                           .length = command.length,
-                           .access = access};
-
   const auto region = std::make_shared<Region>();
-  const bool writable = allows(access, Access::local_write) || allows(access, Access::bind);
-  const DmaMemory& memory = region->memory.emplace(device.pci().iommu(), file.process(),
-                                                   command.start, command.length, writable);
-  region->index = device.driver().create_key(context, &memory);
-  region->depend_on(pd);
-  const uint32_t key = make_key(region->index, context.tag);
+  region->registration = {command.start, command.length, command.hca_va, command.pd_handle,
+                          command.access_flags};
+  auto [context, memory] = prepare_region(file, region->registration);
+  context.tag = region->tag = file.device().next_key_tag();
+  region->index = file.device().driver().create_key(context, memory.get());
+  region->memory = std::move(memory);
+  const uint32_t key = make_key(region->index, region->tag);
+  region->depend_on(file.get<Pd>(command.pd_handle));
   request.respond(ib_uverbs_reg_mr_resp{.mr_handle = file.add(region), .lkey = key, .rkey = key});
+}
+
+/// The key stays the same, as programs expect.
+void reregister_region(File& file, Request& request) {
+  const auto change = request.command<ib_uverbs_rereg_mr>();
+  require(change.flags != 0);
+  require((change.flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) == 0, EOPNOTSUPP);
+  const auto region = file.get<Region>(change.mr_handle);
+  Region::Registration command = region->registration;
+  // A region of device memory has none.
+  require(command.length != 0);
+  if ((change.flags & IBV_REREG_MR_CHANGE_TRANSLATION) != 0) {
+    command.start = change.start;
+    command.length = change.length;
+    command.hca_va = change.hca_va;
+  }
+  if ((change.flags & IBV_REREG_MR_CHANGE_PD) != 0) command.pd_handle = change.pd_handle;
+  if ((change.flags & IBV_REREG_MR_CHANGE_ACCESS) != 0) command.access_flags = change.access_flags;
+
+  auto [context, memory] = prepare_region(file, command);
+  context.tag = region->tag;
+  file.device().driver().replace_key(region->index, context, *memory);
+  region->memory = std::move(memory);
+  region->registration = command;
+  --std::exchange(region->dependencies, {}).front()->users;
+  region->depend_on(file.get<Pd>(command.pd_handle));
+  const uint32_t key = make_key(region->index, region->tag);
+  request.respond(ib_uverbs_rereg_mr_resp{.lkey = key, .rkey = key});
 }
 
 void alloc_window(File& file, Request& request) {

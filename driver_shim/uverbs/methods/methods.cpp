@@ -1,5 +1,7 @@
 #include "driver_shim/uverbs/methods/methods.hpp"
 
+#include "driver_shim/direct/devx_objects.hpp"
+
 namespace hcasim::shim {
 namespace {
 
@@ -24,6 +26,9 @@ constexpr auto kWriteCommands = std::to_array<WriteCommand>({
     {IB_USER_VERBS_CMD_ALLOC_PD, alloc_pd},
     {IB_USER_VERBS_CMD_OPEN_XRCD, open_xrcd},
     {IB_USER_VERBS_CMD_REG_MR, register_region},
+    {IB_USER_VERBS_CMD_REREG_MR, reregister_region},
+    {kExtended | IB_USER_VERBS_EX_CMD_MODIFY_WQ, modify_work_queue},
+    {kExtended | IB_USER_VERBS_EX_CMD_CREATE_RWQ_IND_TBL, create_queue_table},
     {IB_USER_VERBS_CMD_ALLOC_MW, alloc_window},
     {IB_USER_VERBS_CMD_CREATE_AH, create_address},
     {IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL, create_channel},
@@ -73,6 +78,10 @@ constexpr auto kMethods = std::to_array<IoctlMethod>({
     {UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, UVERBS_ATTR_DESTROY_CQ_RESP, destroy_cq},
     {UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE, UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM, create_srq},
     {UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_DESTROY, UVERBS_ATTR_DESTROY_SRQ_RESP, destroy<Srq>},
+    {UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, UVERBS_ATTR_CREATE_WQ_RESP_WQ_NUM,
+     create_work_queue},
+    {UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_DESTROY, UVERBS_ATTR_DESTROY_WQ_RESP, destroy<DevxObject>},
+    {UVERBS_OBJECT_RWQ_IND_TBL, UVERBS_METHOD_RWQ_IND_TBL_DESTROY, 0, destroy<DevxObject>},
     {UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, create_qp},
     {UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, UVERBS_ATTR_DESTROY_QP_RESP, destroy<Qp>},
     {UVERBS_OBJECT_FLOW, UVERBS_METHOD_FLOW_DESTROY, 0, destroy<Flow>},

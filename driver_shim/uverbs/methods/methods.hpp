@@ -9,19 +9,27 @@ void serve(File& file, Request& request);
 
 ib_uverbs_query_port_resp describe_port(IbDevice& device);
 
+/// The domain of the file's raw QPs, made with the first.
+Tdn transport_domain_of(File& file);
+bool has_rss(const IbDevice& device);
+/// The addresses of both IP versions, and the ports of TCP and UDP.
+inline constexpr uint64_t kRssFields = 0xff;
+
 using Method = void(File& file, Request& request);
 
 // device.cpp
 Method get_context, alloc_async_events, query_device, query_device_ex, query_port, query_gid,
     query_gid_table;
 // memory.cpp
-Method alloc_pd, open_xrcd, register_region, alloc_window;
+Method alloc_pd, open_xrcd, register_region, reregister_region, alloc_window;
 // cq.cpp
 Method create_channel, create_cq, resize_cq, moderate_cq, destroy_cq;
 // srq.cpp
 Method create_srq, modify_srq, query_srq;
 // qp.cpp
 Method create_qp, open_qp, attach_multicast, detach_multicast;
+// rss.cpp
+Method create_work_queue, modify_work_queue, create_queue_table, create_rss_qp;
 // flow.cpp
 Method create_flow;
 // qp_attributes.cpp

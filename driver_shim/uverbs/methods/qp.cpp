@@ -63,15 +63,6 @@ void make_qp(File& file, const QueueAddresses& addresses, Qp& qp) {
       context, qp.placeholder ? qp.placeholder->dma() : *qp.memory.ring);
 }
 
-Tdn transport_domain_of(File& file) {
-  if (!file.transport_domain) {
-    const auto domain = std::make_shared<TransportDomain>();
-    file.transport_domain = domain->number = file.device().driver().create_transport_domain();
-    file.add(domain);
-  }
-  return *file.transport_domain;
-}
-
 void make_raw_qp(File& file, Request& request, const QueueAddresses& addresses, Qp& qp) {
   IbDevice& device = file.device();
   QpContext& context = qp.context;
@@ -106,7 +97,17 @@ std::pair<std::shared_ptr<Qp>, Gid> membership(File& file, const Request& reques
 
 }  // namespace
 
+Tdn transport_domain_of(File& file) {
+  if (!file.transport_domain) {
+    const auto domain = std::make_shared<TransportDomain>();
+    file.transport_domain = domain->number = file.device().driver().create_transport_domain();
+    file.add(domain);
+  }
+  return *file.transport_domain;
+}
+
 void create_qp(File& file, Request& request) {
+  if (request.has(UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE)) return create_rss_qp(file, request);
   IbDevice& device = file.device();
   const uint64_t type = request.value(UVERBS_ATTR_CREATE_QP_TYPE);
   const auto flags = request.in_or_zero<uint32_t>(UVERBS_ATTR_CREATE_QP_FLAGS);
@@ -116,7 +117,7 @@ void create_qp(File& file, Request& request) {
   require(!is_raw || device.ethernet(), EOPNOTSUPP);
   require((flags & ~(IB_UVERBS_QP_CREATE_SQ_SIG_ALL | IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK |
                      raw_flags)) == 0 &&
-              !request.has(UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) &&
+
               !request.has(UVERBS_ATTR_CREATE_QP_SOURCE_QPN),
           EOPNOTSUPP);
 

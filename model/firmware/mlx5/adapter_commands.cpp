@@ -7,23 +7,6 @@ namespace {
 
 using enum CommandStatus;
 
-CommandStatus nop(const Call& /*call*/) { return ok; }
-
-CommandStatus query_capabilities(const Call& call) {
-  using namespace query_hca_cap;
-  const Limits& limits = call.device.profile.limits;
-  if ((call.modifier() | kCurrent) == kEthernetOffloads && call.on_ethernet())
-    return call.answer(offloads_layout, kContextAt, limits);
-  if (call.modifier() > kGeneralCurrent) return bad_parameter;
-  if (const CommandStatus status = call.answer(limits_layout, kContextAt, limits); status != ok)
-    return status;
-  for (const Field field : {kEthernet, kFlowTables, kHasEthernetOffloads})
-    field.set(call.output, call.on_ethernet());
-  kClockKhz.set(call.output, call.device.profile.core_clock_mhz * 1000);
-  kLongestCqeSession.set(call.output, call.device.family.compressor->session_size);
-  return ok;
-}
-
 CommandStatus query_vport_state(const Call& call) {
   vport::kUp.set(call.output, call.device.port.up());
   return ok;
@@ -73,6 +56,8 @@ CommandStatus create_mkey(const Call& call) {
   if (const CommandStatus status = context.window ? read_key_list(call, context, first) : ok;
       status != ok)
     return status;
+  if (const auto wanted = call.number<KeyIndex>(); wanted != KeyIndex{})
+    call.resources.keys.insist_on(wanted);
   return call.allocate(call.resources.keys, [&](KeyIndex index) {
     const CommandStatus status = objects::create_key(call.device, index, context, call.pages());
     first.key = make_key(index, context.tag);
@@ -86,11 +71,6 @@ CommandStatus create_mkey(const Call& call) {
 std::span<const Row> adapter_commands() {
   using C = Command;
   static constexpr auto kRows = std::to_array<Row>({
-      {C::nop, "nop", nop},
-      // The model keeps its contexts in itself, so starting up has nothing to prepare.
-      {C::enable_hca, "enable_hca", nop},
-      {C::init_hca, "init_hca", nop},
-      {C::query_hca_cap, "query_hca_cap", query_capabilities},
       {C::query_vport_state, "query_vport_state", query_vport_state},
       {C::query_hca_vport_context, "query_hca_vport_context", query_hca_vport},
       {C::query_nic_vport_context, "query_nic_vport_context", query_nic_vport},

@@ -28,8 +28,12 @@ struct Call {
   CommandStatus read(Layout<Context> layout, size_t at, Context& context,
                      size_t size = kContextCommandSize) const {
     if (input.size() < size) return CommandStatus::bad_input_length;
-    return unpack(layout, input.subspan(at), context) ? CommandStatus::ok
-                                                      : CommandStatus::bad_parameter;
+    if (!unpack(layout, input.subspan(at), context)) return CommandStatus::bad_parameter;
+    if constexpr (requires { context.record; })
+      return place_in_umems(context.pages, &context.record);
+    if constexpr (std::is_same_v<Context, KeyContext>)
+      return place_in_umems(context.pages, nullptr);
+    return CommandStatus::ok;
   }
   template <class Context>
   CommandStatus answer(Layout<Context> layout, size_t at, const Context& context) const {
@@ -37,8 +41,11 @@ struct Call {
     pack(layout, context, output.subspan(at));
     return CommandStatus::ok;
   }
-  /// The page addresses that follow a context.
+  /// The page addresses that follow a context, or the UMEM that the command names instead.
   objects::PageSource pages() const;
+  /// If the command names UMEMs, checks them and gives the record its bus address.
+  CommandStatus place_in_umems(PageLayout& layout, BusAddress* record) const;
+  bool take_from_umem(uint64_t page_count, PageMap& map) const;
 
   /// Takes a number, has `create` make the object, and returns the number to the driver.
   template <class Number, class Create>
@@ -78,10 +85,18 @@ CommandStatus destroy(const Call& call) {
   return status == CommandStatus::ok ? release_number<Number, kPool>(call) : status;
 }
 
+/// `list` holds at least `count` addresses.
+void append_pages(ConstBytes list, uint64_t count, uint8_t log_page_size, PageMap& map);
+/// Destroys every object, whatever uses it.
+void reset_function(Device& device, Resources& resources);
+
 using Row = CommandHandler<Command, CommandStatus (*)(const Call&)>;
 
 // The commands, by concern. Each has a file of its name.
+std::span<const Row> startup_commands();
+std::span<const Row> capability_commands();
 std::span<const Row> adapter_commands();
+std::span<const Row> umem_commands();
 std::span<const Row> queue_commands();
 std::span<const Row> qp_commands();
 std::span<const Row> dct_commands();

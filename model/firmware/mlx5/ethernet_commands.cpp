@@ -35,15 +35,32 @@ CommandStatus destroy_tis(const Call& call) {
   return call.resources.tises.destroy(call.number<Tisn>());
 }
 
+CommandStatus create_rqt(const Call& call) {
+  if (call.input.size() < kContextCommandSize) return bad_input_length;
+  const auto size = rqt::kSize.get<uint32_t>(call.input);
+  if (!std::has_single_bit(size) || size > 1U << rqt::kMaxLogSize) return bad_parameter;
+  if (call.input.size() < kContextCommandSize + size * sizeof(Qpn)) return bad_input_length;
+  std::vector<Qpn> queues;
+  for (uint32_t i = 0; i < size; ++i) {
+    queues.push_back(rqt::entry(i).get<Qpn>(call.input));
+    if (find_queue(call, queues.back(), Half::receive) == nullptr) return bad_resource;
+  }
+  return call.allocate(call.resources.queue_tables, std::move(queues));
+}
+CommandStatus destroy_rqt(const Call& call) {
+  return call.resources.queue_tables.destroy(call.number<Rqtn>());
+}
+
 CommandStatus create_tir(const Call& call) {
   TirContext tir;
   if (const CommandStatus status = call.read(tir_layout, kEthernetContextAt, tir); status != ok)
     return status;
-  if (!call.resources.transport_domains.in_use(tir.domain) ||
-      find_queue(call, tir.queue, Half::receive) == nullptr)
-    return bad_resource;
-  return call.allocate(call.resources.tirs,
-                       FrameReceiver{tir.queue, tir.domain, tir.own_unicast, tir.own_multicast});
+  const auto table = tir.table ? call.resources.queue_tables.find(*tir.table) : nullptr;
+  const bool has_queues =
+      tir.table ? table != nullptr : find_queue(call, tir.queue, Half::receive) != nullptr;
+  if (!call.resources.transport_domains.in_use(tir.domain) || !has_queues) return bad_resource;
+  return call.allocate(call.resources.tirs, FrameReceiver{tir.queue, tir.domain, tir.own_unicast,
+                                                          tir.own_multicast, table, tir.hash});
 }
 CommandStatus destroy_tir(const Call& call) {
   return call.resources.tirs.destroy(call.number<Tirn>());
@@ -114,6 +131,8 @@ std::span<const Row> ethernet_commands() {
        release_number<Tdn, &Resources::transport_domains>},
       {C::create_tis, "create_tis", create_tis},
       {C::destroy_tis, "destroy_tis", destroy_tis},
+      {C::create_rqt, "create_rqt", create_rqt},
+      {C::destroy_rqt, "destroy_rqt", destroy_rqt},
       {C::create_tir, "create_tir", create_tir},
       {C::destroy_tir, "destroy_tir", destroy_tir},
       {C::create_sq, "create_sq", create_queue<Half::send>},

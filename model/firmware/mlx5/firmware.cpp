@@ -7,8 +7,9 @@ namespace {
 std::span<const Row> commands() {
   static const std::vector<Row> all = [] {
     std::vector<Row> rows;
-    for (const auto part : {adapter_commands(), queue_commands(), qp_commands(), dct_commands(),
-                            ethernet_commands(), flow_commands()})
+    for (const auto part :
+         {startup_commands(), capability_commands(), adapter_commands(), umem_commands(),
+          queue_commands(), qp_commands(), dct_commands(), ethernet_commands(), flow_commands()})
       rows.insert(rows.end(), part.begin(), part.end());
     return rows;
   }();
@@ -27,21 +28,38 @@ class Mlx5Firmware final : public Firmware {
     using namespace init_segment;
     if (address < kCommandQueueAt || address + data.size() > kCommandDoorbellAt + 4) return false;
     write_block(segment_, address, data);
+    if (kInterface.get(segment_) == kSoftwareReset) {
+      reset_function(device_, resources_);
+      segment_ = {};
+    }
     const auto rung = kCommandDoorbell.get<uint32_t>(segment_);
     kCommandDoorbell.set(segment_, 0);
     describe_self();
     const BusAddress queue = kCommandQueue.get(segment_) / kPageSize * kPageSize;
+    uint32_t done = 0;
     for (uint32_t slot = 0; slot < 1U << kLogQueueSize; ++slot) {
       if ((rung >> slot & 1) == 0) continue;
       serve_command_entry(device_.dma, queue + slot * command_entry::kSize,
-                          [this](ConstBytes input, Bytes output) {
+                          [&](ConstBytes input, Bytes output) {
+                            done |= 1U << slot;
                             const Call call{input, output, device_, resources_};
                             header::kStatus.set(output, dispatch(commands(), call.command(), call));
                           });
     }
+    if (done != 0) device_.eqs.raise(EventType::command, done);
     return true;
   }
   bool read_register(uint64_t address, Bytes data) override {
+    if (address == init_segment::kTimerAt && data.size() == 8) {
+      be64(0).set(
+          data, static_cast<double>(device_.now()) * device_.profile.core_clock_mhz / kMicrosecond);
+      return true;
+    }
+    if (address == init_segment::kHealthCounterAt && data.size() == 4) {
+      if (!device_.dead()) health_ = device_.now() / kMillisecond;
+      be32(0).set(data, health_ & kMask24);
+      return true;
+    }
     return read_block(segment_, address, data);
   }
 
@@ -59,19 +77,27 @@ class Mlx5Firmware final : public Firmware {
   }
 
   std::array<uint8_t, init_segment::kSize> segment_{};
+  uint32_t health_ = 0;
   Resources resources_;
 };
 
 }  // namespace
 
+void append_pages(ConstBytes list, uint64_t count, uint8_t log_page_size, PageMap& map) {
+  for (uint64_t i = 0; i < count; ++i) {
+    const BusAddress page = be64(0).get(list.subspan(i * sizeof(BusAddress)));
+    map.append(page / kPageSize * kPageSize, uint64_t{1} << log_page_size);
+  }
+}
+
 objects::PageSource Call::pages() const {
   return [this](const PageLayout& layout, uint64_t count, PageMap& map) {
+    if (const UmemFields* umems = umem_fields(command());
+        umems && umems->ring.valid.get<bool>(input))
+      return take_from_umem(count, map);
     const ConstBytes list = input.subspan(kContextCommandSize);
     if (count > list.size() / sizeof(BusAddress)) return false;
-    for (uint64_t i = 0; i < count; ++i) {
-      const BusAddress page = be64(0).get(list.subspan(i * sizeof(BusAddress)));
-      map.append(page / kPageSize * kPageSize, uint64_t{1} << layout.log_page_size);
-    }
+    append_pages(list, count, layout.log_page_size, map);
     return true;
   };
 }

@@ -35,6 +35,12 @@ CommandStatus modify_qp(const Call& call) {
         status != ok)
       return status;
     change.optional_parameters = kQpOptionalParameters.get<uint32_t>(call.input);
+    if (change.transition == Transition::rts_to_rts && kQpSetsUdpPort.get<bool>(call.input) &&
+        (change.optional_parameters & optional_parameter::kPath) == 0) {
+      const uint16_t port = std::exchange(change.context.path, qp->context.path).udp_source_port;
+      change.context.path.udp_source_port = port;
+      change.optional_parameters |= optional_parameter::kPath;
+    }
   }
   return qp->modify(change);
 }

@@ -47,6 +47,11 @@ CommandStatus change_cq(const Call& call) {
   return ok;
 }
 
+CommandStatus query_cq(const Call& call) {
+  const CompletionQueue* cq = call.device.completions.find(call.number<Cqn>());
+  return cq == nullptr ? bad_resource : call.answer(cq_layout, kContextAt, cq->context());
+}
+
 CommandStatus create_srq(const Call& call) {
   const bool xrc = call.command() == Command::create_xrc_srq;
   SrqContext context;
@@ -87,6 +92,7 @@ std::span<const Row> queue_commands() {
       {C::destroy_eq, "destroy_eq", destroy<Eqn, &Resources::eqs, objects::destroy_eq>},
       {C::create_cq, "create_cq", create_cq},
       {C::modify_cq, "modify_cq", change_cq},
+      {C::query_cq, "query_cq", query_cq},
       {C::destroy_cq, "destroy_cq", destroy<Cqn, &Resources::cqs, objects::destroy_cq>},
       {C::create_rmp, "create_rmp", create_srq},
       {C::modify_rmp, "modify_rmp", modify_rmp},

@@ -2,8 +2,10 @@
 
 #include "firmware_if/mlx5/bar.hpp"
 #include "firmware_if/mlx5/ethernet.hpp"
+#include "firmware_if/mlx5/umem.hpp"
 #include "firmware_if/number_pool.hpp"
 #include "model/ethernet/steering.hpp"
+#include "model/pcie/page_map.hpp"
 
 namespace hcasim::mlx5 {
 
@@ -55,7 +57,11 @@ struct Resources {
   /// A TIS is nothing but its domain.
   SharedObjects<Tisn, Tdn> tises;
   SharedObjects<Tirn, FrameReceiver> tirs;
+  SharedObjects<Rqtn, std::vector<Qpn>> queue_tables;
   SharedObjects<FlowTableId, GroupedFlowTable> flow_tables;
+  SharedObjects<UmemId, PageMap> umems;
+  /// The driver has taken the port down.
+  bool port_disabled = false;
 };
 
 }  // namespace hcasim::mlx5

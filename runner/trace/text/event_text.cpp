@@ -202,6 +202,7 @@ struct EventText::Fields {
       case EventType::cq_error: out.text("cq", names.cq(node, Cqn{eqe.number})); break;
       case EventType::srq_limit: out.text("srq", names.srq(node, Srqn{eqe.number})); break;
       case EventType::port_change: out.number("port", eqe.number); break;
+      case EventType::command: out.number("entries", eqe.number); break;
       case EventType::device_fatal: break;
       default: out.text("qp", names.qp(node, Qpn{eqe.number}));
     }

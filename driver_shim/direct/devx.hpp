@@ -1,0 +1,43 @@
+#pragma once
+
+#include "driver_shim/direct/devx_events.hpp"
+
+namespace hcasim::shim {
+
+class File;
+
+/// DEVX for one context: the process writes firmware commands itself, and they are passed on once
+/// it is clear that they reach only its own objects and memory.
+class Devx {
+ public:
+  explicit Devx(File& file);
+
+  /// Returns false if the method is none of DEVX's.
+  bool serve(Request& request);
+  // The context's objects come and go.
+  void add(const std::shared_ptr<Object>& object) { own_.add(object); }
+  void remove(const Object& object);
+  void deliver(const Eqe& eqe) { events_.deliver(eqe); }
+
+ private:
+  void general_command(Request& request);
+  void query_eq(Request& request);
+  void create_object(Request& request);
+  void modify_object(Request& request);
+  void query_object(Request& request);
+  void register_memory(Request& request);
+  void create_channel(Request& request) { events_.create_channel(request); }
+  void subscribe(Request& request);
+  void destroy(Request& request);
+
+  /// Runs a command on the object of a handle, if it is of this kind and has the command's number.
+  void pass_to_object(Request& request, std::optional<mlx5::Command> (*kind_of)(ConstBytes));
+  /// Returns the number of what the command has made.
+  uint32_t pass(ConstBytes input, Request& request, uint16_t output_attribute);
+
+  File& file_;
+  OwnObjects own_;
+  DevxEvents events_;
+};
+
+}  // namespace hcasim::shim

@@ -1,0 +1,43 @@
+// A program that asks a provider where a queue lies may ring its doorbell without any call.
+
+#include <infiniband/mlx4dv.h>
+#include <infiniband/mlx5dv.h>
+#include <sys/ioctl.h>
+
+#include "driver_shim/client/hidden_symbol.hpp"
+#include "driver_shim/client/open_device.hpp"
+
+namespace hcasim::shim {
+namespace {
+
+/// Returns 0 or an errno. Both providers have the same bits for a QP and for a CQ.
+template <class Objects>
+int watch_doorbells(const Objects& objects, uint64_t kinds) {
+  const auto watch = [](const ibv_context* context) {
+    const OpenDevice* device = OpenDevice::find(context->cmd_fd);
+    return device == nullptr || device->watched()
+               ? 0
+               : device->link().ioctl(context->cmd_fd, kWatchIoctl, nullptr);
+  };
+  const int error = (kinds & MLX5DV_OBJ_QP) != 0 ? watch(objects.qp.in->context) : 0;
+  return error == 0 && (kinds & MLX5DV_OBJ_CQ) != 0 ? watch(objects.cq.in->context) : error;
+}
+
+}  // namespace
+}  // namespace hcasim::shim
+
+using namespace hcasim::shim;
+
+extern "C" {
+
+int mlx5dv_init_obj(mlx5dv_obj* objects, uint64_t kinds) {
+  const int error = next<mlx5dv_init_obj>("mlx5dv_init_obj", "libmlx5.so.1")(objects, kinds);
+  return error != 0 ? error : watch_doorbells(*objects, kinds);
+}
+
+int mlx4dv_init_obj(mlx4dv_obj* objects, uint64_t kinds) {
+  const int error = next<mlx4dv_init_obj>("mlx4dv_init_obj", "libmlx4.so.1")(objects, kinds);
+  return error != 0 ? error : watch_doorbells(*objects, kinds);
+}
+
+}  // extern "C"

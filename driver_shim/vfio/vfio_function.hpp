@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+
+#include "driver_shim/direct/event_counter.hpp"
+#include "driver_shim/direct/mapped_file.hpp"
+#include "driver_shim/uverbs/ib_device.hpp"
+#include "driver_shim/vfio/command_snoop.hpp"
+#include "firmware_if/mlx5/bar.hpp"
+
+namespace hcasim::shim {
+
+/// An mlx5 adapter that has been taken from the kernel's driver and given to a process, which then
+/// starts it from the BAR. That is a memory file, whose stores are found and forwarded.
+class VfioFunction {
+ public:
+  static constexpr uint64_t kBarSize = uint64_t{mlx5::kUarCount} * kPageSize;
+  /// In the file, the configuration space follows the BAR.
+  static constexpr uint64_t kConfigurationSize = 4096;
+  static constexpr uint32_t kVectors = 64;
+
+  /// Throws EBUSY while the adapter is in use.
+  VfioFunction(IbDevice& device, Process& process);
+  /// Resets the adapter, and gives it back to the kernel's driver.
+  ~VfioFunction();
+
+  UniqueFd duplicate() const;
+  void map(BusAddress bus_address, uint64_t address, uint64_t length, bool writable);
+  /// Returns the size of the mappings that lay within the range.
+  uint64_t unmap(BusAddress bus_address, uint64_t length);
+  /// Forwards the stores to the BAR. Returns whether there were any.
+  bool collect();
+
+  std::array<std::optional<EventCounter>, kVectors> vectors;
+
+ private:
+  void reset();
+  void mirror(uint32_t bar_address, size_t size);
+  bool collect_commands();
+  bool collect_from(Uar uar);
+  void update_eqs(Uar uar, uint32_t offset, ConstBytes doorbell);
+
+  IbDevice& device_;
+  PciFunction& pci_;
+  Process& process_;
+  UniqueFd file_;
+  MappedFile bar_;
+  RingRecovery recovery_;
+  CommandSnoop snoop_;
+  std::map<BusAddress, DmaMemory> mappings_;
+  uint32_t command_entries_ = 0;
+  std::chrono::steady_clock::time_point health_due_;
+};
+
+}  // namespace hcasim::shim
