@@ -58,7 +58,8 @@ static void post_write(struct ibv_qp* qp, uint32_t rkey, const char* text, uint3
 int main(void) {
   static _Alignas(4096) char target[17];
   struct ibv_device** devices = need(ibv_get_device_list(NULL), "ibv_get_device_list");
-  struct ibv_context* context = need(ibv_open_device(need(devices[0], "no device")), "open");
+  while (*devices != NULL && strcmp(ibv_get_device_name(*devices), "mlx5_0") != 0) ++devices;
+  struct ibv_context* context = need(ibv_open_device(need(*devices, "mlx5_0")), "ibv_open_device");
   struct ibv_pd* pd = need(ibv_alloc_pd(context), "ibv_alloc_pd");
   struct ibv_cq* cq = need(ibv_create_cq(context, 4, NULL, NULL, 0), "ibv_create_cq");
   const int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
