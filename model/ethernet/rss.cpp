@@ -32,9 +32,7 @@ class Toeplitz {
 }  // namespace
 
 void hash_frame(const RssHash& hash, const FlowKey& headers, FrameStatus& status) {
-  using L3 = FrameStatus::L3;
-  using L4 = FrameStatus::L4;
-  if (status.l3 != (hash.ipv6 ? L3::ipv6 : L3::ipv4)) return;
+  if (status.l3 != (hash.ipv6 ? FrameStatus::L3::ipv6 : FrameStatus::L3::ipv4)) return;
   const auto selects = [&](uint8_t field) { return (hash.fields & field) != 0; };
   Toeplitz toeplitz(hash.key);
 
@@ -44,7 +42,7 @@ void hash_frame(const RssHash& hash, const FlowKey& headers, FrameStatus& status
     toeplitz.add(ConstBytes(headers.destination_ip).last(address_size));
   if (selects(RssHash::kSourceIp | RssHash::kDestinationIp)) status.hashed_ip = hash.ipv6 ? 2 : 1;
 
-  if (status.l4 != L4::none && (status.l4 == L4::udp) == hash.udp) {
+  if (status.l4 != FrameStatus::L4::none && (status.l4 == FrameStatus::L4::udp) == hash.udp) {
     const Ports& ports = hash.udp ? headers.udp : headers.tcp;
     if (selects(RssHash::kSourcePort)) toeplitz.add(ports.source);
     if (selects(RssHash::kDestinationPort)) toeplitz.add(ports.destination);
