@@ -64,8 +64,7 @@ TEST_P(DeviceMemory, RunsOutAndComesBack) {
   EXPECT_NE(allocate(4), nullptr);
 }
 
-INSTANTIATE_TEST_SUITE_P(, DeviceMemory,
-                         testing::Values(HCASIM_SOURCE_DIR "/tests/verbs/with_device_memory.yaml"),
+INSTANTIATE_TEST_SUITE_P(, DeviceMemory, testing::Values("connectx-5"),
                          [](const auto&) { return "connectx_5"; });
 
 }  // namespace

@@ -1,2 +1,0 @@
-extends: connectx-5
-device_memory: 128KiB
