@@ -1,6 +1,8 @@
 #include "driver_shim/preload/provider_hooks.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "driver_shim/client/hidden_symbol.hpp"
 #include "driver_shim/preload/connection.hpp"
@@ -88,6 +90,19 @@ extern "C" int ibv_cmd_query_device_any(ibv_context* context, const void* input,
   RemoteLink::introduce(context);
   return next<ibv_cmd_query_device_any>("ibv_cmd_query_device_any")(context, input, attributes,
                                                                     size, response, response_size);
+}
+
+/// Without netlink the list is in the order of a directory, but programs take its first entry for
+/// adapter 0.
+extern "C" ibv_device** ibv_get_device_list(int* count) {
+  int found = 0;
+  ibv_device** list = hcasim::shim::next<ibv_get_device_list>("ibv_get_device_list")(&found);
+  if (list == nullptr) found = 0;
+  std::sort(list, list + found, [](const ibv_device* a, const ibv_device* b) {
+    return strverscmp(a->name, b->name) < 0;
+  });
+  if (count != nullptr) *count = found;
+  return list;
 }
 
 /// A duplicate of a device's descriptor is no device here, which libibverbs would call EINVAL.

@@ -28,6 +28,13 @@ TEST_F(Command, PassesTheExitStatusAndTheStreamsThrough) {
             "|[a,b]|{}|--|--help|");
 }
 
+TEST_F(Command, ListsTheAdaptersInOrderWhereverItsFilesAre) {
+  for (const std::string place : {"/dev/shm", "/tmp"}) {
+    EXPECT_THAT(output_of("TMPDIR=" + place + " hcasim exec -- ibv_devices"),
+                testing::ContainsRegex("mlx5_0.*mlx5_1"));
+  }
+}
+
 TEST_F(Command, PassesSignalsOnAndEndsItsSimulator) {
   const Result result = run(std::string(kAwait) + R"(
     hcasim exec -- bash -c 'trap "exit 7" TERM; touch ready; while :; do sleep 0.02; done' &
