@@ -53,3 +53,7 @@ void KernelClock::bring_kernel_to(Time time) {
 }
 
 }  // namespace hcasim
+
+/// libsystemc has a main() that calls this, so it must exist. A program with its own main() never
+/// gets here, and one that defines sc_main replaces it.
+extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }

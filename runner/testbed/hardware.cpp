@@ -122,7 +122,3 @@ std::vector<shim::IbDevice*> Hardware::devices() const {
 }
 
 }  // namespace hcasim::runner
-
-/// libsystemc has a main() that calls this, so it must exist. A program with its own main() never
-/// gets here, and one that defines sc_main replaces it.
-extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
