@@ -19,7 +19,7 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr size_t kMaxExpandedBytes = 8 * kMaxYamlBytes;
+constexpr size_t kMaxExpandedBytes = 4 * kMaxYamlBytes;
 
 [[noreturn]] void refuse_size(Place place) {
   refuse(place, fmt::format("the file expands to more than {} values or {} MiB; use 'repeat'",

@@ -6,10 +6,10 @@
 
 namespace hcasim::runner {
 
-inline constexpr size_t kMaxYamlBytes = 8 << 20;
+inline constexpr size_t kMaxYamlBytes = 16 << 20;
 inline constexpr size_t kMaxYamlDepth = 64;
 /// In one file, with every alias expanded.
-inline constexpr size_t kMaxYamlValues = 500'000;
+inline constexpr size_t kMaxYamlValues = 2'000'000;
 inline constexpr size_t kMaxYamlDocuments = 10'000;
 
 /// Keeps what aliases and variables expand to within the limits.

@@ -112,7 +112,7 @@ steps:"
 
 # Whole commands.
 tools() {
-  local steps label option run=("$bin/hcasim" run)
+  local steps label option qps run=("$bin/hcasim" run)
   local post="post_send: {qp: a, opcode: rdma_write, length: 64, remote: target}"
   local poll="poll: {cq: a, expect: [{wc: {status: success}}]}"
   pair "$post" "$poll" >"$scratch/small.yaml"
@@ -136,6 +136,10 @@ tools() {
     add "The same with \`--rtl $option\`" "${run[@]}" "$scratch/repeat.yaml" --rtl $option
   done
   add "\`decode\` of a log of 100 MB" "$bin/hcasim" decode "$scratch/kernel.log"
+  for qps in 400 4000; do
+    add "\`ib_write_bw -q $qps -n 5\` under \`exec\`: mostly set-up and tear-down" "$bin/hcasim" exec -- \
+      "$here/../exec/pair.sh" mlx5_0 mlx5_1 ib_write_bw -s 64 -n 5 -q $qps -N
+  done
   local shown=("${labels[@]}")
   measure
 

@@ -88,7 +88,7 @@ TEST_F(ReadingTest, InputPastTheLimitsIsRefused) {
       {variables, "expands to more than"},
       {crowd, "more than the limit of 4094"},
       {std::string(1000, '['), "nested more than 64 deep"},
-      {std::string(kMaxYamlBytes + 1, '#'), "larger than 8 MiB"},
+      {std::string(kMaxYamlBytes + 1, '#'), "larger than 16 MiB"},
       {std::string(kMaxYamlBytes, '['), "expands to more than"},
       {"# old\rsteps: []\r", "lines end in CR alone"},
       {",", "not valid YAML"},
@@ -96,6 +96,15 @@ TEST_F(ReadingTest, InputPastTheLimitsIsRefused) {
   for (const auto& [text, message] : files) {
     EXPECT_THAT(refusal_of([&] { load(text); }), HasSubstr(message));
   }
+}
+
+TEST_F(ReadingTest, TakesAGeneratedFileOfManySteps) {
+  constexpr size_t kSteps = 100'000;
+  std::string text = std::string(kTwoQps) + "steps:\n";
+  for (size_t step = 0; step < kSteps; ++step) {
+    text += "  - post_recv: {qp: a, wr_id: 1, length: 64}\n";
+  }
+  EXPECT_EQ(load(text).steps.size(), kSteps);
 }
 
 TEST_F(ReadingTest, TakesWhatPeopleType) {
