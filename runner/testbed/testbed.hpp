@@ -63,7 +63,7 @@ enum class RoceVersion : uint8_t { v1, v2_ipv4, v2_ipv6 };
 /// Hosts with adapters on a fabric, each opened by this process through the stock libibverbs.
 /// Doorbells follow by themselves from ibv_post_send and ibv_req_notify_cq. Simulated time passes
 /// only in `scheduler()` and `wait`; verbs that need firmware commands take none.
-/// SystemC elaborates once, so a process can make one testbed in its life.
+/// SystemC has one simulation at a time, so only one testbed may exist.
 class Testbed {
  public:
   Testbed(TestbedSpec spec, EventStream& events);
