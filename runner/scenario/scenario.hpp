@@ -12,7 +12,6 @@
 // A scenario as plain values. The tables in the *_keys.cpp files say what each means.
 namespace hcasim::runner {
 
-inline constexpr size_t kMaxHosts = 4094;
 inline constexpr uint64_t kMaxBufferSize = 16ULL << 30;
 inline constexpr int kRemoteAccess =
     IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;

@@ -10,8 +10,6 @@ namespace {
 /// A locally administered MAC address, and a GUID in Mellanox's range.
 constexpr uint64_t kFirstMac = 0x0200c9000001;
 constexpr uint64_t kFirstGuid = 0x0002c90300000000;
-/// An IPv4 address has 12 bits for the VLAN and 12 for the host.
-constexpr size_t kMaxHosts = 4094;
 
 /// The modified EUI-64 of a MAC address.
 uint64_t interface_id(Mac mac) {

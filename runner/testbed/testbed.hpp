@@ -21,6 +21,9 @@ class Device;
 
 namespace hcasim::runner {
 
+/// An IPv4 address has 12 bits for the VLAN and 12 for the host.
+inline constexpr size_t kMaxHosts = 4094;
+
 struct HostSpec {
   std::string name;
   /// On Ethernet, each gets addresses in the GID table, as a VLAN interface would.
