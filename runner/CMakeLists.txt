@@ -17,8 +17,9 @@ hcasim_unite(hcasim)
 target_link_libraries(hcasim PRIVATE hcasim::runner CLI11::CLI11)
 add_dependencies(hcasim hcasim_preload)
 target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
-# Only options are parsed here, and CLI11 takes long to optimise.
-target_compile_options(hcasim PRIVATE -O0)
+# Only options are parsed here, and CLI11 takes long to optimise. At -O0, though, this unit would
+# give the whole program its slow copies of std::string's members: the linker keeps the first.
+target_compile_options(hcasim PRIVATE -O1)
 
 add_subdirectory(library)
 # So that whatever has built the command can be installed.
