@@ -1,12 +1,12 @@
 #include "hcasim/simulated_pair.hpp"
 
 #include <fmt/core.h>
-#include <systemc>
 
 #include "hcasim/profiles.hpp"
 #include "runner/config/yaml.hpp"
 #include "runner/engine/names.hpp"
 #include "runner/faults/host_faults.hpp"
+#include "runner/testbed/fresh_kernel.hpp"
 
 namespace hcasim {
 namespace {
@@ -16,20 +16,6 @@ namespace {
 constexpr Time kShortestPause = 100 * kNanosecond;
 constexpr Time kLongestPause = kMillisecond;
 constexpr size_t kMostReasons = 1000;
-
-/// A SystemC kernel elaborates once, so each pair gets a new one.
-class FreshKernel {
- public:
-  FreshKernel() { sc_core::sc_curr_simcontext = own_.get(); }
-  ~FreshKernel() {
-    own_.reset();
-    sc_core::sc_curr_simcontext = outer_;
-  }
-
- private:
-  sc_core::sc_simcontext* outer_ = sc_core::sc_get_curr_simcontext();
-  std::unique_ptr<sc_core::sc_simcontext> own_ = std::make_unique<sc_core::sc_simcontext>();
-};
 
 }  // namespace
 
@@ -104,7 +90,7 @@ class SimulatedPair::World final : Listener {
                                    names_.sentence(event.node, std::get<ReasonEvent>(event.data))));
   }
 
-  FreshKernel kernel_;
+  runner::FreshKernel kernel_;
   runner::Names names_;
   std::vector<std::string> reasons_;
   EventStream events_;
