@@ -1,6 +1,6 @@
 # Each file in targets/ becomes a program, <name>_fuzzer. With HCASIM_FUZZ, libFuzzer drives it.
 # Otherwise it replays inputs, and is a test.
-file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB_RECURSE support CONFIGURE_DEPENDS support/*.cpp)
 add_library(fuzz_support STATIC ${support})
 hcasim_unite(fuzz_support)
 target_link_libraries(fuzz_support PUBLIC hcasim::runner)

@@ -9,6 +9,7 @@
 #include "firmware_if/mlx5/bar.hpp"
 #include "firmware_if/mlx5/contexts.hpp"
 #include "tests/model/rig.hpp"
+#include "tests/model/segments.hpp"
 
 namespace hcasim {
 namespace {
@@ -16,20 +17,6 @@ namespace {
 using testing::ElementsAre;
 using testing::ElementsAreArray;
 using testing::IsEmpty;
-
-struct Segments {
-  template <class Segment>
-  Segments& operator<<(const Segment& segment) {
-    const auto* start = reinterpret_cast<const uint8_t*>(&segment);
-    bytes.insert(bytes.end(), start, start + sizeof segment);
-    return *this;
-  }
-  std::vector<uint8_t> bytes;
-};
-
-mlx5_wqe_data_seg data_segment(uint32_t key, uint64_t address, uint32_t length) {
-  return {htobe32(length), htobe32(key), htobe64(address)};
-}
 
 class Direct : public Rig {
  protected:
@@ -45,8 +32,7 @@ class Direct : public Rig {
     mlx5_wqe_ctrl_seg control{};
     mlx5dv_set_ctrl_seg(&control, loop.sends, opcode, 0, raw(loop.qpn), MLX5_WQE_CTRL_CQ_UPDATE,
                         1 + body.bytes.size() / 16, 0, htobe32(immediate));
-    std::vector<uint8_t> wqe = (Segments() << control).bytes;
-    wqe.insert(wqe.end(), body.bytes.begin(), body.bytes.end());
+    std::vector<uint8_t> wqe = (Segments() << control << body).bytes;
     const Bytes ring =
         loop.queues.bytes().subspan(loop.context.rq_bytes(), loop.context.sq_bytes());
     for (size_t i = 0; i < wqe.size(); ++i)
@@ -81,9 +67,7 @@ class Direct : public Rig {
                         MLX5_WQE_MKEY_CONTEXT_ACCESS_FLAGS_REMOTE_READ |
                         MLX5_WQE_MKEY_CONTEXT_ACCESS_FLAGS_REMOTE_WRITE,
         .len = htobe64(length)};
-    Segments body = Segments() << control << context;
-    body.bytes.insert(body.bytes.end(), list.bytes.begin(), list.bytes.end());
-    post(MLX5_OPCODE_UMR, body, key);
+    post(MLX5_OPCODE_UMR, Segments() << control << context << list, key);
   }
 
   Bytes region() { return loop.memory.bytes().subspan(kMargin, kRegionSize); }

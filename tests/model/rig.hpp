@@ -8,6 +8,7 @@
 #include "model/profile.hpp"
 #include "model/sim/events.hpp"
 #include "model/sim/scheduler.hpp"
+#include "tests/model/tap.hpp"
 
 namespace hcasim {
 
@@ -73,19 +74,6 @@ class Rig : public testing::TestWithParam<const char*>, public shim::PciFunction
 
  protected:
   std::unique_ptr<shim::Driver> driver;
-};
-
-/// Calls a function for each event.
-class Tap : public Listener {
- public:
-  Tap(EventStream& events, EventKinds kinds, std::function<void(const Event&)> see)
-      : see_(std::move(see)) {
-    events.subscribe(*this, kinds);
-  }
-  void on_event(const Event& event) override { see_(event); }
-
- private:
-  std::function<void(const Event&)> see_;
 };
 
 }  // namespace hcasim
