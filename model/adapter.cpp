@@ -4,13 +4,45 @@
 
 namespace hcasim {
 
+/// The device's own, but those that make something happen do so at the kernel's time, and wake it.
+class Adapter::Controls final : public AdapterControls {
+ public:
+  Controls(Device& device, KernelClock& clock) : device_(device), clock_(clock) {}
+
+  void set_link(bool up) override {
+    const KernelClock::Visit visit(clock_);
+    device_.set_link(up);
+  }
+  void fail_fatally() override {
+    const KernelClock::Visit visit(clock_);
+    device_.fail_fatally();
+  }
+
+  MemoryWatch watch_memory(MemoryWatch watch) override { return device_.watch_memory(watch); }
+  std::vector<PendingWork> pending_work() const override { return device_.pending_work(); }
+  std::vector<CounterValue> counters(std::optional<Qpn> qp) const override {
+    return device_.counters(qp);
+  }
+  void fail_request(std::optional<Qpn> qp, uint64_t nth, Syndrome syndrome) override {
+    device_.fail_request(qp, nth, syndrome);
+  }
+  bool fail_command(std::string_view name, uint64_t nth, CommandStatus status) override {
+    return device_.fail_command(name, nth, status);
+  }
+
+ private:
+  Device& device_;
+  KernelClock& clock_;
+};
+
 Adapter::Adapter(const sc_core::sc_module_name& name, KernelClock& clock, const EventStream& events,
                  NodeId node, const AdapterProfile& profile, const PortIdentity& identity)
     : sc_module(name),
       device_(std::make_unique<Device>(clock.scheduler(), events, node,
                                        static_cast<HostBus&>(*this), profile, identity)),
       port("port", clock, device_->port),
-      clock_(clock) {
+      clock_(clock),
+      controls_(std::make_unique<Controls>(*device_, clock)) {
   device_->port.connect(port);
   bar.register_b_transport(this, &Adapter::serve_bar);
   dma.register_invalidate_direct_mem_ptr(this, &Adapter::forget_dmi);
@@ -18,7 +50,7 @@ Adapter::Adapter(const sc_core::sc_module_name& name, KernelClock& clock, const 
 
 Adapter::~Adapter() = default;
 
-AdapterControls& Adapter::controls() { return *device_; }
+AdapterControls& Adapter::controls() { return *controls_; }
 
 LinkEnd& Adapter::port_end() { return device_->port; }
 

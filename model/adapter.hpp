@@ -44,6 +44,8 @@ class Adapter : public sc_core::sc_module, HostBus {
   void splice(LinkEnd& adapter_side, LinkEnd& fabric_side);
 
  private:
+  class Controls;
+
   void serve_bar(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
   void forget_dmi(sc_dt::uint64 first, sc_dt::uint64 last);
   bool transport(tlm_utils::simple_initiator_socket<Adapter>& socket, tlm::tlm_command command,
@@ -55,6 +57,7 @@ class Adapter : public sc_core::sc_module, HostBus {
   void interrupt(uint16_t vector) override;
 
   KernelClock& clock_;
+  std::unique_ptr<AdapterControls> controls_;
   /// Making a payload allocates. Only an interrupt can cause another transaction before it is over,
   /// and its answer is of no interest.
   tlm::tlm_generic_payload outgoing_;

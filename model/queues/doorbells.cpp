@@ -51,7 +51,8 @@ void Doorbells::store(Time start, uint64_t bar_address, ConstBytes data) {
 }
 
 void Doorbells::drain() {
-  in_flight_.drain();
+  // An interrupt handler may answer each EQ doorbell with another, for ever.
+  in_flight_.drain_present();
   block_->drain();
 }
 

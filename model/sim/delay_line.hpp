@@ -32,6 +32,11 @@ class DelayLine {
     while (!items_.empty()) deliver_first();
     timer_.cancel();
   }
+  /// The same for what is in the line now. What that causes to be added keeps its time.
+  void drain_present() {
+    for (size_t count = items_.size(); count != 0 && !items_.empty(); --count) deliver_first();
+    items_.empty() ? timer_.cancel() : timer_.set(items_.front().due);
+  }
 
  private:
   struct Item {

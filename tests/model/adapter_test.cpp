@@ -66,6 +66,30 @@ TEST_P(Sockets, WhatSoftwarePollsIsWrittenLast) {
                                    Access{true, cqe + 63, 1}));
 }
 
+TEST_P(Sockets, APulledCableIsReportedWithNoAccessToWakeTheAdapter) {
+  std::vector<Time> times;
+  driver->on_event([&](const Eqe& /*eqe*/) { times.push_back(kernel_time()); });
+  run_for(kMillisecond);
+  controls().set_link(false);
+  run_for(kMillisecond);
+  EXPECT_THAT(times, testing::ElementsAre(testing::AllOf(
+                         testing::Gt(kMillisecond), testing::Lt(kMillisecond + 2 * kMicrosecond))));
+}
+
+// A handler that arms the EQ without taking its events is interrupted again at once.
+TEST_P(Sockets, ACommandEndsDuringAStormOfInterrupts) {
+  int interrupts = 0;
+  tamper = [&](uint64_t& address, Bytes data) {
+    if (family.decode_doorbell(address, data).kind != Doorbell::Kind::eq_update) return;
+    ASSERT_LT(++interrupts, 10'000);
+    be24(1).set(data, 0);  // The consumer index.
+  };
+  controls().set_link(false);
+  run_for(10 * kMicrosecond);
+  EXPECT_GT(interrupts, 2);
+  EXPECT_FALSE(driver->link_up());
+}
+
 INSTANTIATE_TEST_SUITE_P(, Sockets, kAdapters, adapter_name);
 
 /// The device trusts no memory. These are at their best under `./dev sanitize`.

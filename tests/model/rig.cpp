@@ -110,6 +110,8 @@ uint64_t Rig::uar_address(Uar uar) const {
   return &family == &mlx4::family() ? mlx4::uar_address(uar) : mlx5::uar_address(uar);
 }
 
+AdapterControls& Rig::controls() { return modules_->adapter.controls(); }
+
 void Rig::run_for(Time time) { sc_core::sc_start(sc_core::sc_time::from_value(time)); }
 
 Time Rig::kernel_time() const { return sc_core::sc_time_stamp().value(); }

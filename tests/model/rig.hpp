@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "driver_shim/drivers/driver.hpp"
+#include "model/device/controls.hpp"
 #include "model/profile.hpp"
 #include "model/sim/events.hpp"
 #include "model/sim/scheduler.hpp"
@@ -52,6 +53,8 @@ class Rig : public testing::TestWithParam<const char*>, public shim::PciFunction
   void post_send(Loop& loop, std::array<uint8_t, 64> wqe);
   void post_receive(Loop& loop, std::array<uint8_t, 16> wqe);
   uint64_t uar_address(Uar uar) const;
+
+  AdapterControls& controls();
 
   /// Lets the SystemC kernel run.
   void run_for(Time time);
