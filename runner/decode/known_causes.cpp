@@ -73,21 +73,23 @@ std::vector<KnownCause> known_causes(const LoggedCqe& cqe) {
   const auto vendor = cqe.get("vendor_err");
   const auto hardware = cqe.get("hw_err_synd");
   std::vector<KnownCause> causes;
-  const auto consider = [&](S its_syndrome, uint8_t its_vendor, std::optional<uint8_t> its_hardware,
-                            KnownCause cause) {
-    if (raw(its_syndrome) != syndrome || its_vendor != vendor.value_or(its_vendor)) return;
+  const auto fits = [&](S its_syndrome, uint8_t its_vendor) {
+    return raw(its_syndrome) == syndrome && its_vendor == vendor.value_or(its_vendor);
+  };
+  const auto add = [&](std::optional<uint8_t> its_hardware, KnownCause cause) {
     if (hardware && its_hardware != *hardware) cause.other_hardware = its_hardware;
     causes.insert(std::ranges::upper_bound(causes, cause.evidence, {}, &KnownCause::evidence),
                   cause);
   };
   for (const VendorCode& row : cqe.family().vendor_codes) {
     const CauseInfo& about = info(row.cause);
-    consider(about.syndrome, row.vendor, row.hardware,
-             {row.evidence, summary(row.cause), about.name});
+    if (fits(about.syndrome, row.vendor))
+      add(row.hardware, {row.evidence, summary(row.cause), about.name});
   }
   for (const Report& report : kReports) {
-    if (report.family != cqe.family().name) continue;
-    consider(report.syndrome, report.vendor, report.hardware, {Evidence::seen, report.text});
+    if (fits(report.syndrome, report.vendor) && report.family == cqe.family().name) {
+      add(report.hardware, {Evidence::seen, report.text});
+    }
   }
   // Near misses help only where nothing fits.
   const auto near_miss = [](const KnownCause& cause) { return cause.other_hardware.has_value(); };

@@ -82,22 +82,15 @@ std::string_view mlx4_opcode_name(uint64_t opcode, bool is_send) {
   return opcode < kReceives.size() ? kReceives[opcode] : "";
 }
 
-constexpr std::array<std::string_view, 16> kMlx5Opcodes{"req",
-                                                        "resp_wr_imm",
-                                                        "resp_send",
-                                                        "resp_send_imm",
-                                                        "resp_send_inv",
-                                                        "resize_cq",
-                                                        "no_packet",
-                                                        "",
-                                                        "",
-                                                        "",
-                                                        "",
-                                                        "",
-                                                        "",
-                                                        "req_err",
-                                                        "resp_err",
-                                                        ""};
+std::string_view mlx5_opcode_name(uint64_t opcode) {
+  using enum mlx5::cqe::Opcode;
+  constexpr std::array<std::string_view, 7> kSuccesses{
+      "req",           "resp_wr_imm", "resp_send", "resp_send_imm",
+      "resp_send_inv", "resize_cq",   "no_packet"};
+  if (opcode == raw(requester_error)) return "req_err";
+  if (opcode == raw(responder_error)) return "resp_err";
+  return opcode < kSuccesses.size() ? kSuccesses[opcode] : "";
+}
 
 }  // namespace
 
@@ -120,7 +113,7 @@ std::string_view opcode_name(const LoggedCqe& cqe) {
     return opcode ? mlx4_opcode_name(*opcode, cqe.is(CqeTraits::requester)) : "";
   }
   const auto opcode = cqe.get(mlx5::cqe::kOpcode);
-  return opcode ? kMlx5Opcodes[*opcode] : "";
+  return opcode ? mlx5_opcode_name(*opcode) : "";
 }
 
 std::string_view wqe_opcode_name(uint64_t opcode) {

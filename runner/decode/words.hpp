@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -28,12 +29,13 @@ struct Line {
   /// Not empty.
   std::span<const Word> words;
 
+  /// Only its end if it is long, so that a line of many words costs no more for each.
   std::string_view before(const Word& word) const {
-    return text.substr(0, word.text.data() - text.data());
+    constexpr size_t kLongest = 1024;
+    const size_t start = word.text.data() - text.data();
+    return text.substr(0, start).substr(start - std::min(start, kLongest));
   }
-  std::string_view after(const Word& word) const {
-    return text.substr(before(word).size() + word.text.size());
-  }
+  std::string_view after(const Word& word) const { return {word.text.end(), text.end()}; }
 };
 
 /// Cuts a log, given in pieces of any size, into lines of words. Its memory is bounded.

@@ -102,6 +102,14 @@ TEST(DecodeCommand, BadInputExitsWith2AndSaysWhy) {
   }
 }
 
+TEST(DecodeCommand, ALogOfOneLongLineCostsNoMoreThanAnother) {
+  const std::string log =
+      "yes 'row 00000000 00000000 00000000 00000000 ib_mlx5_log ' | tr -d '\\n' | head -c 30000000";
+  const std::string command =
+      fmt::format("{} | prlimit --cpu=12 '{}' decode 2>/dev/null", log, HCASIM_COMMAND);
+  EXPECT_EQ(WEXITSTATUS(std::system(command.c_str())), 2);
+}
+
 TEST(KnownCauses, EveryCauseWithVendorCodesHasASummaryThatIsPlainJsonText) {
   for (const Family* family : families()) {
     for (const VendorCode& row : family->vendor_codes) {
