@@ -10,6 +10,15 @@ namespace {
 
 constexpr size_t kLongestCompared = 64;
 
+char fold_letter(char letter) {
+  if (letter >= 'A' && letter <= 'Z') return static_cast<char>(letter - 'A' + 'a');
+  return letter == '-' || letter == ' ' ? '_' : letter;
+}
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](uint8_t letter) { return letter < 0x80; });
+}
+
 /// Insertions, deletions, replacements and swaps of neighbours.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> older(b.size() + 1);
@@ -45,11 +54,11 @@ size_t unlikeness(std::string_view typed, std::string_view known) {
 uint64_t Choices::read(const Node& node) const {
   std::string name = fold_name(node.scalar("a name"));
   if (name.starts_with(prefix)) name.erase(0, prefix.size());
-  std::vector<std::string_view> known;
   for (const Choice& choice : all) {
-    if (fold_name(choice.name) == name) return choice.value;
-    known.push_back(choice.name);
+    if (same_name(choice.name, name)) return choice.value;
   }
+  std::vector<std::string_view> known(all.size());
+  std::ranges::transform(all, known.begin(), &Choice::name);
   refuse(node.place, unknown_name(what, name, known));
 }
 
@@ -60,11 +69,12 @@ std::string_view Choices::name_of(uint64_t value) const {
 
 std::string fold_name(std::string_view name) {
   std::string folded(name);
-  for (char& letter : folded) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-    if (letter == '-' || letter == ' ') letter = '_';
-  }
+  std::ranges::transform(folded, folded.begin(), fold_letter);
   return folded;
+}
+
+bool same_name(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, fold_letter, fold_letter);
 }
 
 std::string unknown_name(std::string_view what, std::string_view name,
@@ -72,9 +82,15 @@ std::string unknown_name(std::string_view what, std::string_view name,
   constexpr size_t kMostListed = 12;
   std::string message = fmt::format("unknown {} '{}'", what, name.substr(0, kLongestCompared));
   if (known.empty()) return message + "; there is none";
-  const std::string_view nearest = std::ranges::min(
-      known, {}, [&](std::string_view candidate) { return unlikeness(name, candidate); });
+  std::vector<size_t> distances(known.size());
+  std::ranges::transform(known, distances.begin(),
+                         [&](std::string_view candidate) { return unlikeness(name, candidate); });
+  const std::string_view nearest = known[std::ranges::min_element(distances) - distances.begin()];
   message += fmt::format("; did you mean '{}'?", nearest);
+  if (!is_ascii(name) && std::ranges::all_of(known, is_ascii)) {
+    return message +
+           " It has a character outside ASCII, such as a no-break space or a curly quote.";
+  }
   const size_t colon = name.find_first_of(":=");
   if (colon != std::string_view::npos) return message + " A key ends with a colon and a space.";
   if (known.size() > 1 && known.size() <= kMostListed) {

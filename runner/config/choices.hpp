@@ -34,6 +34,8 @@ struct Choices {
 
 /// In lower case, with '_' for '-' and ' '.
 std::string fold_name(std::string_view name);
+/// Whether they fold to the same.
+bool same_name(std::string_view a, std::string_view b);
 
 /// "unknown key 'mut'; did you mean 'mtu'?"
 std::string unknown_name(std::string_view what, std::string_view name,

@@ -1,7 +1,5 @@
 #include "runner/config/installation.hpp"
 
-#include "runner/config/profiles.hpp"
-
 namespace hcasim::runner {
 namespace {
 

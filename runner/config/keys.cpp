@@ -1,6 +1,6 @@
 #include "runner/config/keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -28,11 +28,24 @@ void check_shape(const Table& table, const Node& node) {
 }
 
 [[noreturn]] void refuse_key(const Table& table, const Node& entry) {
+  const std::string what =
+      table.one_key ? std::string(table.name) : fmt::format("{} key", table.name);
   std::vector<std::string_view> known;
-  for (const Key& key : table.keys) known.push_back(key.name);
-  refuse(entry.key_place,
-         unknown_name(table.one_key ? std::string(table.name) : fmt::format("{} key", table.name),
-                      entry.key, known));
+  std::vector<std::string_view> holders;
+  for (const Key& key : table.keys) {
+    known.push_back(key.name);
+    if (key.type.kind == Type::Kind::record && key.type.table().find(entry.key) != nullptr) {
+      holders.push_back(key.name);
+    }
+  }
+  std::string message = unknown_name(what, entry.key, known);
+  if (!holders.empty() && !table.one_key) {
+    message = fmt::format("unknown {} '{}'; it belongs inside '{}'", what, entry.key,
+                          fmt::join(holders, "' or '"));
+  } else if (entry.is(Node::Kind::nothing) && entry.key.find(':') == std::string::npos) {
+    message += "\nIf it is part of the value before it, put that in quotes: a comma ends a value.";
+  }
+  refuse(entry.key_place, message);
 }
 
 }  // namespace
@@ -64,8 +77,9 @@ void Table::read(const Node& node, Reading& reading, void* object) const {
     }
   }
   for (const Key& key : keys) {
+    if (!key.required) continue;
     const bool given = is_short ? key.name == shorthand : node.find(key.name) != nullptr;
-    if (key.required && !given) node.refuse(fmt::format("'{}' is missing", key.name));
+    if (!given) node.refuse(fmt::format("'{}' is missing", key.name));
   }
 }
 
@@ -87,13 +101,6 @@ const std::vector<Node>& named_entries(const Node& node) {
     if (entry.key.empty()) refuse(entry.key_place, "the name is empty");
   }
   return node.items;
-}
-
-const Node& find_entry(const Node& map, std::string_view what, const Ref& name) {
-  if (const Node* entry = map.find(name.name)) return *entry;
-  std::vector<std::string_view> known;
-  for (const Node& entry : map.items) known.push_back(entry.key);
-  refuse(name.place, unknown_name(what, name.name, known));
 }
 
 std::string show_real(double value) { return fmt::format("{}", value); }

@@ -36,6 +36,8 @@ struct Key {
   bool required = false;
   /// It takes a list of `type`, or one such value by itself.
   bool is_list = false;
+  /// It takes a match for a value of `type`.
+  bool is_match = false;
   /// As it would be written; empty if there is none, or if `help` tells.
   std::string fallback;
   /// The table that it was included from, if any.
@@ -91,6 +93,13 @@ struct Codec<Node> {
   static void read(const Key&, const Node& node, Reading&, Node& out) { out = node; }
 };
 
+/// For a key that has done its work before the table is read.
+struct Applied {};
+template <>
+struct Codec<Applied> {
+  static void read(const Key&, const Node&, Reading&, Applied&) {}
+};
+
 template <class T>
 struct Codec<std::optional<T>> {
   static void read(const Key& key, const Node& node, Reading& reading, std::optional<T>& out) {
@@ -100,8 +109,6 @@ struct Codec<std::optional<T>> {
 
 /// Refuses what is not a map from usable names.
 const std::vector<Node>& named_entries(const Node& node);
-/// The entry of a map that has this name; an unknown name is refused as a `what`.
-const Node& find_entry(const Node& map, std::string_view what, const Ref& name);
 
 template <class T>
 struct Codec<std::vector<T>> {
@@ -118,9 +125,7 @@ struct Codec<std::vector<T>> {
         return;
       }
     }
-    for (const Node* item : node.elements()) {
-      Codec<T>::read(key, *item, reading, out.emplace_back());
-    }
+    for (const Node& item : node.elements()) Codec<T>::read(key, item, reading, out.emplace_back());
   }
 };
 
@@ -141,6 +146,7 @@ class Keys {
       Codec<T>::read(self, node, reading, *static_cast<T*>(out));
     };
     added.is_list = requires { Codec<T>::kList; } && type.kind != Type::Kind::named_records;
+    added.is_match = requires { Codec<T>::kMatch; };
     if constexpr (std::is_floating_point_v<T>) {
       added.fallback = show_real(defaults_.*member);
     } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {

@@ -4,12 +4,17 @@
 
 #include <algorithm>
 #include <charconv>
-#include <set>
+#include <map>
 
 #include "runner/input_error.hpp"
 
 namespace hcasim::runner {
 namespace {
+
+std::vector<const std::string*>& source_names() {
+  static std::vector<const std::string*> names;
+  return names;
+}
 
 Node& child_to_set(Node& parent, std::string_view name, Place place) {
   if (parent.is(Node::Kind::list)) {
@@ -34,14 +39,17 @@ Node& child_to_set(Node& parent, std::string_view name, Place place) {
 }  // namespace
 
 Place Place::in(std::string source) {
-  static std::set<std::string> sources;
-  return {*sources.insert(std::move(source)).first};
+  static std::map<std::string, uint32_t> numbers;
+  const auto [entry, fresh] = numbers.emplace(std::move(source), numbers.size() + 1);
+  if (fresh) source_names().push_back(&entry->first);
+  return {entry->second};
 }
 
 std::string Place::says(std::string_view message) const {
-  if (source.empty()) return std::string(message);
-  if (line == 0) return fmt::format("{}: {}", source, message);
-  return fmt::format("{}:{}: {}", source, line, message);
+  if (source == 0) return std::string(message);
+  const std::string& name = *source_names()[source - 1];
+  if (line == 0) return fmt::format("{}: {}", name, message);
+  return fmt::format("{}:{}: {}", name, line, message);
 }
 
 void refuse(Place place, std::string_view message) { throw InputError(place.says(message)); }
@@ -58,12 +66,10 @@ const std::string& Node::scalar(std::string_view wanted) const {
   refuse(fmt::format("expected {}, not a {}", wanted, is(Kind::list) ? "list" : "map"));
 }
 
-std::vector<const Node*> Node::elements() const {
+std::span<const Node> Node::elements() const {
   if (is(Kind::nothing)) refuse("the value is missing; an empty list is written []");
-  if (!is(Kind::list)) return {this};
-  std::vector<const Node*> all;
-  for (const Node& item : items) all.push_back(&item);
-  return all;
+  if (is(Kind::list)) return items;
+  return {this, 1};
 }
 
 void Node::refuse(std::string_view problem) const {
@@ -82,6 +88,9 @@ std::string Node::show() const {
 }
 
 void Node::set(std::string_view path, Node value) {
+  if (static_cast<size_t>(std::ranges::count(path, '.')) >= kMaxYamlDepth) {
+    runner::refuse(value.place, fmt::format("a path has at most {} parts", kMaxYamlDepth));
+  }
   const size_t dot = path.find('.');
   Node& child = child_to_set(*this, path.substr(0, dot), value.place);
   if (dot != std::string_view::npos) return child.set(path.substr(dot + 1), std::move(value));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,8 +10,8 @@ namespace hcasim::runner {
 
 /// Where the user wrote something: a line of a file, or an option of the command.
 struct Place {
-  /// Lives as long as the process.
-  std::string_view source;
+  /// As `in` numbers them; 0 is nowhere. Every value has a place, so this is small.
+  uint32_t source = 0;
   /// From 1; 0 if the source has no lines.
   uint32_t line = 0;
 
@@ -21,6 +22,8 @@ struct Place {
 
 /// Throws an InputError.
 [[noreturn]] void refuse(Place place, std::string_view message);
+
+inline constexpr size_t kMaxYamlDepth = 64;
 
 /// A YAML value with its aliases and merge keys expanded.
 struct Node {
@@ -41,7 +44,7 @@ struct Node {
   /// The text of a scalar. Anything else is refused, with `wanted` such as "a number".
   const std::string& scalar(std::string_view wanted) const;
   /// The elements of a list. One value by itself counts as a list of one.
-  std::vector<const Node*> elements() const;
+  std::span<const Node> elements() const;
   /// Refuses the value, naming its key.
   [[noreturn]] void refuse(std::string_view problem) const;
   /// On one line, as YAML.

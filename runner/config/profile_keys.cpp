@@ -8,9 +8,11 @@ namespace hcasim::runner {
 template <>
 struct Codec<FirmwareVersion> {
   static void read(const Key&, const Node& node, Reading&, FirmwareVersion& out) {
+    const std::string& text = node.scalar("a version");
     char more = 0;
-    if (std::sscanf(node.scalar("a version").c_str(), "%4hu.%4hu.%4hu%c", &out.major, &out.minor,
-                    &out.patch, &more) != 3) {
+    if (text.find('-') != std::string::npos ||
+        std::sscanf(text.c_str(), "%4hu.%4hu.%4hu%c", &out.major, &out.minor, &out.patch, &more) !=
+            3) {
       node.refuse("expected three numbers, as in 16.35.2000");
     }
   }

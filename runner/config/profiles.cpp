@@ -23,7 +23,7 @@ std::string letters_of(std::string_view name) {
 fs::path find_profile(const Ref& adapter, const fs::path& folder) {
   const fs::path path(adapter.name);
   if (path.has_parent_path() || path.extension() == ".yaml" || path.extension() == ".yml") {
-    if (fs::exists(folder / path)) return folder / path;
+    if (std::error_code absent; fs::exists(folder / path, absent)) return folder / path;
     refuse(adapter.place, fmt::format("there is no profile at '{}'", (folder / path).string()));
   }
   const std::vector<std::string> shipped = shipped_adapters();
@@ -56,16 +56,24 @@ void check(const AdapterProfile& profile, Place place) {
 }
 
 AdapterProfile load(const Ref& adapter, const fs::path& folder, int depth) {
-  if (depth == kLongestChain) refuse(adapter.place, "the profiles extend each other in a circle");
+  if (depth == kLongestChain) {
+    refuse(adapter.place,
+           fmt::format("more than {} profiles extend each other, or do so in a circle",
+                       kLongestChain));
+  }
   const fs::path file = find_profile(adapter, folder);
   std::vector<Node> documents = read_yaml(file);
-  if (documents.size() != 1) refuse(Place::in(file), "a profile is one YAML document");
+  if (documents.empty()) refuse(Place::in(file), "the file holds no profile");
+  if (documents.size() > 1) refuse(documents[1].place, "a profile is one YAML document");
   Node& keys = documents.front();
 
   AdapterProfile profile;
-  if (const Node* base = keys.find("extends")) {
-    profile = load({base->scalar("a profile"), base->place}, file.parent_path(), depth + 1);
+  if (const Node* extends = keys.find("extends")) {
+    const Ref base{extends->scalar("a profile"), extends->place};
     std::erase_if(keys.items, [](const Node& entry) { return entry.key == "extends"; });
+    // First, so that a chain never holds several large files.
+    check_profile_keys(keys);
+    profile = load(base, file.parent_path(), depth + 1);
   }
   profile.name = file.stem();
   override_profile(profile, keys);
@@ -93,6 +101,12 @@ void override_profile(AdapterProfile& profile, const Node& keys) {
   Reading reading;
   profile_keys().read(keys, reading, &profile);
   check(profile, keys.place);
+}
+
+void check_profile_keys(const Node& keys) {
+  Reading reading;
+  AdapterProfile unused;
+  profile_keys().read(keys, reading, &unused);
 }
 
 const Choices& family_names() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/profile.hpp"
+#include "runner/config/installation.hpp"
 #include "runner/config/keys.hpp"
 
 namespace hcasim::runner {
@@ -11,8 +12,6 @@ namespace hcasim::runner {
 /// The keys of an AdapterProfile. A file can have `extends` as well.
 const Table& profile_keys();
 
-/// share/hcasim beside the command's folder: the shipped `adapters` and `scenarios`.
-std::filesystem::path data_folder();
 /// The names of the shipped profiles, in order.
 std::vector<std::string> shipped_adapters();
 
@@ -20,6 +19,8 @@ std::vector<std::string> shipped_adapters();
 AdapterProfile load_profile(const Ref& adapter, const std::filesystem::path& folder = {});
 /// Changes the keys that the map states.
 void override_profile(AdapterProfile& profile, const Node& keys);
+/// Refuses a key or a value that no profile can have.
+void check_profile_keys(const Node& keys);
 
 /// "mlx4" and "mlx5", with their places in `families()`.
 const Choices& family_names();

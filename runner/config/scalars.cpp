@@ -81,8 +81,8 @@ Quantity read_quantity(const Node& node, std::string_view wanted) {
 
 uint64_t scale(const Node& node, const Quantity& quantity, std::span<const Unit> units,
                std::string_view wanted) {
-  const auto unit = std::ranges::find(units, quantity.unit,
-                                      [](const Unit& known) { return fold_name(known.name); });
+  const auto unit = std::ranges::find_if(
+      units, [&](const Unit& known) { return same_name(known.name, quantity.unit); });
   if (unit == units.end()) refuse_as_not(node, wanted);
   const long double exact = quantity.number * unit->factor;
   const long double whole = std::round(exact);

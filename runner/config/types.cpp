@@ -9,7 +9,7 @@ namespace {
 
 uint64_t read_set(const Choices& choices, const Node& node) {
   uint64_t set = 0;
-  for (const Node* element : node.elements()) set |= choices.read(*element);
+  for (const Node& element : node.elements()) set |= choices.read(element);
   return set;
 }
 

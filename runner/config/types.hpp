@@ -45,6 +45,8 @@ struct Type {
   /// What a name stands for, such as "QP" or "buffer or window". With `integer`, a name will do
   /// too.
   std::string_view refers_to;
+  /// It can stand in place of a number, such as "idle".
+  std::string_view word;
 
   Type or_name_of(std::string_view what) const {
     Type type = *this;

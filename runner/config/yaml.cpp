@@ -1,6 +1,7 @@
 #include "runner/config/yaml.hpp"
 
 #include <fmt/core.h>
+#include <tsl/robin_map.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -11,31 +12,27 @@
 #include <fstream>
 #include <map>
 #include <sstream>
-#include <unordered_map>
 #include <utility>
+
+#include "runner/config/expansion.hpp"
+#include "runner/config/yaml_mistakes.hpp"
 
 namespace hcasim::runner {
 namespace {
 
 using Kind = Node::Kind;
 
-constexpr size_t kMaxExpandedBytes = 4 * kMaxYamlBytes;
-
-[[noreturn]] void refuse_size(Place place) {
-  refuse(place, fmt::format("the file expands to more than {} values or {} MiB; use 'repeat'",
-                            kMaxYamlValues, kMaxExpandedBytes >> 20));
-}
-
 /// Builds Nodes from the parser's events. yaml-cpp's own tree has no merge keys, keeps one of two
 /// repeated keys in silence, and gives no hold on what aliases expand to.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(Place source, bool has_lines) : source_(source), has_lines_(has_lines) {}
+  TreeBuilder(Place source, bool has_lines) : last_(source), has_lines_(has_lines) {}
 
   std::vector<Node> documents;
 
-  Place place_of(const YAML::Mark& mark) const {
-    return {source_.source, has_lines_ ? static_cast<uint32_t>(mark.line + 1) : 0};
+  SyntaxError locate(const YAML::Exception& error) const {
+    return {error.msg, place_of(error.mark), open_.empty() ? last_ : open_.back().node.place,
+            last_};
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -54,7 +51,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    Node node = start(Kind::scalar, mark);
+    Node node = start(Kind::scalar, mark, value.size());
     node.text = value;
     node.quoted = tag == "!";
     add(std::move(node), anchor);
@@ -62,8 +59,8 @@ class TreeBuilder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) refuse(place_of(mark), "an alias stands inside its own anchor");
-    budget_.spend(found->second, open_.size(), place_of(mark));
-    add(found->second, YAML::NullAnchor);
+    budget_.spend(extent_of(found->second), open_.size(), place_of(mark));
+    add(Node(found->second), YAML::NullAnchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
@@ -82,28 +79,46 @@ class TreeBuilder : public YAML::EventHandler {
     YAML::anchor_t anchor;
     /// A scalar while its value is awaited.
     Node key;
-    std::unordered_map<std::string, uint32_t> key_lines;
     std::vector<Node> merged;
   };
 
-  Node start(Kind kind, const YAML::Mark& mark) {
-    Node node{.kind = kind, .place = place_of(mark)};
-    budget_.spend(node, open_.size(), node.place);
-    return node;
+  Place place_of(const YAML::Mark& mark) const {
+    return {last_.source, has_lines_ ? static_cast<uint32_t>(mark.line + 1) : 0};
+  }
+
+  Node start(Kind kind, const YAML::Mark& mark, size_t bytes = 0) {
+    last_ = place_of(mark);
+    budget_.spend({1, bytes}, open_.size(), last_);
+    return {.kind = kind, .place = last_};
   }
 
   void close() {
     Open done = std::move(open_.back());
     open_.pop_back();
-    for (Node& entry : done.merged) {
-      if (done.key_lines.emplace(entry.key, 0).second) done.node.items.push_back(std::move(entry));
-    }
+    if (done.node.is(Kind::map)) settle_keys(done.node.items, std::move(done.merged));
     add(std::move(done.node), done.anchor);
   }
 
-  void add(Node node, YAML::anchor_t anchor) {
+  /// Refuses a key that is repeated, and adds the merged entries whose keys are new.
+  static void settle_keys(std::vector<Node>& entries, std::vector<Node> merged) {
+    // The table refers to the entries' keys, so they must not move.
+    entries.reserve(entries.size() + merged.size());
+    tsl::robin_map<std::string_view, uint32_t> lines(2 * entries.capacity());
+    for (const Node& entry : entries) {
+      const auto [first, fresh] = lines.emplace(entry.key, entry.key_place.line);
+      if (fresh) continue;
+      refuse(entry.key_place, fmt::format("'{}' is repeated; it was first given on line {}. Delete "
+                                          "one, or start each item of a list with '- '",
+                                          entry.key, first->second));
+    }
+    for (Node& entry : merged) {
+      if (!lines.contains(entry.key)) lines.emplace(entries.emplace_back(std::move(entry)).key, 0);
+    }
+  }
+
+  void add(Node&& node, YAML::anchor_t anchor) {
     if (anchor != YAML::NullAnchor) {
-      budget_.spend(node, open_.size(), node.place);
+      budget_.spend(extent_of(node), open_.size(), node.place);
       anchors_[anchor] = node;
     }
     if (open_.empty()) {
@@ -118,27 +133,23 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
-  static void add_entry(Open& map, Node key, Node value) {
+  static void add_entry(Open& map, Node&& key, Node&& value) {
     // The parser places a missing value at whatever follows it.
     if (value.is(Kind::nothing)) value.place = key.place;
     if (key.text == "<<" && !key.quoted) {
-      for (const Node* source : value.elements()) {
-        if (!source->is(Kind::map)) refuse(key.place, "'<<' merges a map, or a list of maps");
-        map.merged.insert(map.merged.end(), source->items.begin(), source->items.end());
+      for (const Node& source : value.elements()) {
+        if (!source.is(Kind::map)) refuse(key.place, "'<<' merges a map, or a list of maps");
+        map.merged.insert(map.merged.end(), source.items.begin(), source.items.end());
       }
       return;
-    }
-    const auto [first, fresh] = map.key_lines.emplace(key.text, key.place.line);
-    if (!fresh) {
-      refuse(key.place, fmt::format("'{}' is repeated; it was first given on line {}", key.text,
-                                    first->second));
     }
     value.key = std::move(key.text);
     value.key_place = key.place;
     map.node.items.push_back(std::move(value));
   }
 
-  Place source_;
+  /// Of the latest value.
+  Place last_;
   bool has_lines_;
   int last_start_ = -1;
   ExpansionBudget budget_;
@@ -146,51 +157,24 @@ class TreeBuilder : public YAML::EventHandler {
   std::map<YAML::anchor_t, Node> anchors_;
 };
 
-std::vector<Node> parse(const std::string& text, Place source, bool has_lines) {
+std::vector<Node> parse(std::string text, Place source, bool has_lines) {
+  // The parser misses a quote that is never closed if only blanks follow the last line break.
+  const size_t last = text.find_last_not_of(" \t");
+  if (last < text.size() && text[last] == '\n') text += text.ends_with('\n') ? "#" : "\n#";
+
   TreeBuilder builder(source, has_lines);
-  std::istringstream stream(text);
+  std::istringstream stream(std::move(text));
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    refuse(builder.place_of(error.mark), "not valid YAML: " + error.msg);
+    refuse_syntax(stream.view(), builder.locate(error));
   }
   return std::move(builder.documents);
 }
 
-/// The parser would take such a line for something else, and complain elsewhere or not at all.
-void refuse_odd_spacing(const std::string& text, Place place) {
-  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos) {
-    refuse(place, "its lines end in CR alone; save it with LF or CRLF");
-  }
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) {
-    ++place.line;
-    const size_t content = line.find_first_not_of(" \t\r");
-    if (content == std::string::npos || line[content] == '#') continue;
-    if (line.find('\t') < content) refuse(place, "a tab is used for indentation; use spaces");
-    if (line.compare(content, 2, "\u00a0") == 0) {
-      refuse(place, "a no-break space is used for indentation; use plain spaces");
-    }
-  }
-}
-
-}  // namespace
-
-void ExpansionBudget::spend(const Node& node, size_t depth, Place place) {
-  if (depth > kMaxYamlDepth) {
-    refuse(place, fmt::format("values are nested more than {} deep", kMaxYamlDepth));
-  }
-  bytes_ += node.text.size() + node.key.size();
-  if (++values_ > kMaxYamlValues || bytes_ > kMaxExpandedBytes) {
-    refuse_size(place);
-  }
-  for (const Node& item : node.items) spend(item, depth + 1, place);
-}
-
-std::vector<Node> read_yaml(const std::filesystem::path& file) {
-  const Place place = Place::in(file.string());
+std::string read_text(const std::filesystem::path& file, Place place) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
   std::array<char, 1 << 14> chunk;
@@ -201,14 +185,20 @@ std::vector<Node> read_yaml(const std::filesystem::path& file) {
     }
   }
   if (!stream.eof()) refuse(place, fmt::format("cannot be read: {}", std::strerror(errno)));
+  return text;
+}
+
+}  // namespace
+
+std::vector<Node> read_yaml(const std::filesystem::path& file) {
+  const Place place = Place::in(file.string());
+  std::string text = read_text(file, place);
   refuse_odd_spacing(text, place);
   // The parser's scanner reads to the end of the outermost bracket before it gives any value.
-  const auto starts_value = [](char letter) {
-    return letter == '[' || letter == '{' || letter == ',';
-  };
-  if (static_cast<size_t>(std::ranges::count_if(text, starts_value)) > kMaxYamlValues)
-    refuse_size(place);
-  return parse(text, place, true);
+  const size_t values = std::ranges::count_if(
+      text, [](char letter) { return letter == '[' || letter == '{' || letter == ','; });
+  ExpansionBudget().spend({values}, 0, place);
+  return parse(std::move(text), place, true);
 }
 
 Node parse_yaml_value(const std::string& text, Place option) {

@@ -1,10 +1,8 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runner/scenario/scenario.hpp"
+#include "runner/scenario/checks.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -78,31 +76,6 @@ void add_hosts(Scenario& scenario) {
   std::ranges::for_each(scenario.srqs, host_of);
   std::ranges::for_each(scenario.buffers, host_of);
   std::ranges::for_each(scenario.windows, host_of);
-}
-
-void check_hosts(const Scenario& scenario) {
-  const size_t count = scenario.hosts.size();
-  if (count == 0) refuse(scenario.place, "the scenario has no host; add some 'qps'");
-  if (count > kMaxHosts) {
-    refuse(scenario.place, fmt::format("{} hosts are more than the limit of {}", count, kMaxHosts));
-  }
-  if (scenario.fabric == Topology::direct && count != 2) {
-    refuse(scenario.place, fmt::format("fabric: a direct cable joins 2 hosts, not {}", count));
-  }
-  for (const QpSpec& qp : scenario.qps) {
-    if (qp.type == kQptDct && !qp.srq) {
-      refuse(qp.place, fmt::format("QP '{}' is a dct, which needs an 'srq'", qp.name));
-    }
-    if (scenario.link != LinkType::ethernet && qp.type == IBV_QPT_RAW_PACKET && !qp.later) {
-      refuse(qp.place, fmt::format("QP '{}' is raw_packet, which needs 'link: ethernet'", qp.name));
-    }
-  }
-  for (const HostSpec& host : scenario.hosts) {
-    if (scenario.link != LinkType::ethernet && !host.vlans.empty()) {
-      refuse(scenario.place,
-             fmt::format("host '{}' uses a VLAN, which needs 'link: ethernet'", host.name));
-    }
-  }
 }
 
 }  // namespace

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <map>
 #include <set>
 
 #include "runner/config/profiles.hpp"
 #include "runner/config/yaml.hpp"
+#include "runner/scenario/checks.hpp"
+#include "runner/scenario/variables.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -25,62 +26,71 @@ void apply(Node& document, const Setting& setting) {
   // A misspelt variable would change nothing, in silence.
   if (constexpr std::string_view kVars = "vars."; path.starts_with(kVars)) {
     const std::string name = path.substr(kVars.size(), path.find('.', kVars.size()) - kVars.size());
-    const Node none;
-    const Node* vars = document.find("vars");
-    find_entry(vars != nullptr ? *vars : none, "variable", {name, setting.value.place});
+    require_variable(document, name, setting.value.place);
   }
   document.set(path, setting.value);
 }
 
-void substitute(Node& node, const Node& vars, size_t depth, ExpansionBudget& budget) {
-  if (!node.is(Node::Kind::scalar) || node.quoted || !node.text.starts_with('$')) {
-    for (Node& item : node.items) substitute(item, vars, depth + 1, budget);
-    return;
+/// Takes the sweep out of the document, and gives its lists but for those of the `fixed` paths.
+Settings take_axes(Node& document, const std::set<std::string>& fixed) {
+  const auto sweep = std::ranges::find(document.items, "sweep", &Node::key);
+  if (sweep == document.items.end()) return {};
+  if (!sweep->is(Node::Kind::map)) sweep->refuse("expected lists by key, as in {seed: [1, 2]}");
+  if (sweep->items.size() > kMaxSweepKeys)
+    sweep->refuse(fmt::format("more than {} keys", kMaxSweepKeys));
+  Settings axes;
+  size_t points = 1;
+  for (Node& axis : sweep->items) {
+    if (!axis.is(Node::Kind::list) || axis.items.empty()) axis.refuse("expected a list of values");
+    if (fixed.contains(full_path(axis.key))) continue;
+    points *= axis.items.size();
+    if (points > kMaxSweepPoints)
+      sweep->refuse(fmt::format("more than {} combinations", kMaxSweepPoints));
+    axes.push_back({axis.key, std::move(axis)});
   }
-  Node value = find_entry(vars, "variable", {node.text.substr(1), node.place});
-  budget.spend(value, depth, node.place);
-  value.key = node.key;
-  value.key_place = node.key_place;
-  node = std::move(value);
+  document.items.erase(sweep);
+  return axes;
 }
 
-/// A variable can use those before it.
-void substitute_vars(Node& document) {
-  ExpansionBudget budget;
-  Node vars{.kind = Node::Kind::map};
-  if (const Node* stated = document.find("vars")) {
-    for (Node entry : named_entries(*stated)) {
-      substitute(entry, vars, 1, budget);
-      vars.items.push_back(std::move(entry));
-    }
-  }
-  for (Node& entry : document.items) {
-    if (entry.key != "vars" && entry.key != "sweep") substitute(entry, vars, 1, budget);
-  }
-}
-
-void check_names(const Scenario& scenario, const Reading& reading) {
-  std::map<std::string_view, std::set<std::string_view>> declared;
-  const auto declare = [&](std::string_view what, const auto& specs) {
-    for (const auto& spec : specs) declared[what].insert(spec.name);
-  };
-  declare("host", scenario.hosts);
-  declare("CQ", scenario.cqs);
-  declare("SRQ", scenario.srqs);
-  for (const auto* what : {"QP", "QP or group"}) declare(what, scenario.qps);
-  for (const auto* what : {"group", "QP or group"}) declare(what, scenario.groups);
-  for (const auto* what : {"buffer", "buffer or window"}) declare(what, scenario.buffers);
-  for (const auto* what : {"window", "buffer or window"}) declare(what, scenario.windows);
-  declare("flow", scenario.flows);
-  for (const auto& [what, ref] : reading.uses) {
-    const auto& known = declared[what];
-    if (!known.contains(ref.name)) {
-      refuse(ref.place, unknown_name(what, ref.name, {known.begin(), known.end()}));
-    }
-  }
+/// `document` has its variables substituted.
+Scenario read_scenario(const Node& document, const std::string& name) {
+  Scenario scenario{.name = name, .place = document.place};
+  Reading reading;
+  scenario_keys().read(document, reading, &scenario);
+  if (scenario.adapters.empty()) scenario.adapters.push_back({"connectx-5", document.place});
+  // A run that is skipped never applies these.
+  check_profile_keys(scenario.profile);
+  imply_setup(scenario);
+  check_names(scenario, reading);
+  check_queues(scenario);
+  return scenario;
 }
 
 }  // namespace
+
+/// What the documents of one file may come to together.
+struct ScenarioSource::Totals {
+  ExpansionBudget variables;
+  size_t runs = 0;
+  Extent swept;
+
+  /// The first point of a sweep stands for the others.
+  void add(const Scenario& first, Extent extent, size_t points) {
+    runs += points * first.adapters.size();
+    if (runs > kMaxRunsOfFile) {
+      refuse(first.place,
+             fmt::format("the file's documents, sweeps and adapters give more than {} runs",
+                         kMaxRunsOfFile));
+    }
+    swept.values += points * extent.values;
+    swept.bytes += points * extent.bytes;
+    if (swept.values > kMaxSweptValues || swept.bytes > kMaxSweptBytes) {
+      refuse(first.place, fmt::format("sweep: its combinations have more than {} values or {} GiB "
+                                      "in all; use 'repeat', or sweep less",
+                                      kMaxSweptValues, kMaxSweptBytes >> 30));
+    }
+  }
+};
 
 Setting Setting::parse(const std::string& assignment) {
   const Place place = Place::in("--set " + assignment);
@@ -96,34 +106,36 @@ std::vector<ScenarioSource> ScenarioSource::read(const std::filesystem::path& fi
   std::vector<Node> documents = read_yaml(file);
   if (documents.empty()) refuse(Place::in(file), "the file holds no scenario");
   std::vector<ScenarioSource> sources;
+  Totals totals;
   for (Node& document : documents) {
     std::string name = file.stem();
     if (documents.size() > 1) name += fmt::format("-{}", sources.size() + 1);
-    sources.push_back({std::move(document), name, settings});
+    sources.push_back({std::move(document), name, settings, totals});
   }
   return sources;
 }
 
-ScenarioSource::ScenarioSource(Node document, std::string name, const Settings& settings)
-    : document_(std::move(document)), name_(std::move(name)) {
-  if (!document_.is(Node::Kind::map)) {
-    document_.refuse("a scenario is a map with keys such as 'qps' and 'steps'");
+ScenarioSource::ScenarioSource(Node document, std::string name, const Settings& settings,
+                               Totals& totals)
+    : name_(std::move(name)) {
+  if (!document.is(Node::Kind::map)) {
+    document.refuse("a scenario is a map with keys such as 'qps' and 'steps'");
   }
   std::set<std::string> fixed;
   for (const Setting& setting : settings) {
-    apply(document_, setting);
+    apply(document, setting);
     fixed.insert(full_path(setting.path));
   }
-  const Node* sweep = document_.find("sweep");
-  if (sweep == nullptr) return;
-  if (!sweep->is(Node::Kind::map)) sweep->refuse("expected lists by key, as in {seed: [1, 2]}");
-  for (const Node& axis : sweep->items) {
-    if (!axis.is(Node::Kind::list) || axis.items.empty()) axis.refuse("expected a list of values");
-    if (!fixed.contains(full_path(axis.key))) axes_.push_back({axis.key, axis});
-    if (points() > kMaxSweepPoints) {
-      sweep->refuse(fmt::format("more than {} combinations", kMaxSweepPoints));
-    }
-  }
+  axes_ = take_axes(document, fixed);
+  if (points() > 1) document_ = document;
+  expand(document, 0, totals.variables);
+  first_ = read_scenario(document, name_);
+  totals.add(first_, extent_of(document), points());
+}
+
+void ScenarioSource::expand(Node& document, size_t point_index, ExpansionBudget& budget) const {
+  for (const Setting& setting : point(point_index)) apply(document, setting);
+  substitute_variables(document, budget);
 }
 
 size_t ScenarioSource::points() const {
@@ -143,25 +155,16 @@ Settings ScenarioSource::point(size_t index) const {
 }
 
 Scenario ScenarioSource::scenario(size_t point_index) const {
+  if (point_index == 0) return first_;
   Node document = document_;
-  std::erase_if(document.items, [](const Node& entry) { return entry.key == "sweep"; });
-  for (const Setting& setting : point(point_index)) apply(document, setting);
-  substitute_vars(document);
-
-  Scenario scenario{.name = name_, .place = document.place};
-  Reading reading;
-  scenario_keys().read(document, reading, &scenario);
-  if (scenario.adapters.empty()) scenario.adapters.push_back({"connectx-5", document.place});
-  // A run that is skipped never applies these.
-  AdapterProfile unused;
-  profile_keys().read(scenario.profile, reading, &unused);
-  imply_setup(scenario);
-  check_names(scenario, reading);
-  return scenario;
+  ExpansionBudget budget;
+  expand(document, point_index, budget);
+  return read_scenario(document, name_);
 }
 
 AdapterProfile profile_for(const Scenario& scenario, AdapterProfile adapter) {
   override_profile(adapter, scenario.profile);
+  check_caches(scenario, adapter);
   return adapter;
 }
 

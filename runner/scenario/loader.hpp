@@ -2,11 +2,17 @@
 
 #include <filesystem>
 
+#include "runner/config/expansion.hpp"
 #include "runner/scenario/scenario.hpp"
 
 namespace hcasim::runner {
 
+inline constexpr size_t kMaxSweepKeys = 1'000;
 inline constexpr size_t kMaxSweepPoints = 100'000;
+inline constexpr size_t kMaxRunsOfFile = 1'000'000;
+/// In all the points of a file's sweeps, each of which is read before the first runs.
+inline constexpr size_t kMaxSweptValues = 1'000'000'000;
+inline constexpr size_t kMaxSweptBytes = 8ULL << 30;
 
 /// A key of a scenario or of its adapter's profile, by its path, with a new value.
 struct Setting {
@@ -33,12 +39,17 @@ class ScenarioSource {
   Scenario scenario(size_t point_index) const;
 
  private:
-  ScenarioSource(Node document, std::string name, const Settings& settings);
+  struct Totals;
 
-  Node document_;
+  ScenarioSource(Node document, std::string name, const Settings& settings, Totals& totals);
+  void expand(Node& document, size_t point_index, ExpansionBudget& budget) const;
+
   std::string name_;
   /// Each value is a list.
   Settings axes_;
+  Scenario first_;
+  /// Kept only if there are further points.
+  Node document_;
 };
 
 /// The profile that the scenario runs with on this adapter.

@@ -42,6 +42,8 @@ struct Matches {
 };
 template <>
 struct Codec<Matches> {
+  static constexpr bool kMatch = true;
+
   static void read(const Key& key, const Node& node, Reading& reading, Matches& out);
 };
 

@@ -183,9 +183,8 @@ struct Scenario {
   LinkType link = LinkType::infiniband;
   Topology fabric = Topology::one_switch;
   uint64_t seed = 1;
-  /// The loader has applied these two already.
-  Node vars;
-  Node sweep;
+  Applied vars;
+  Applied sweep;
 
   std::vector<HostSpec> hosts;
   std::vector<BufferSpec> buffers;

@@ -40,11 +40,6 @@ Json by_type(std::string_view type, const Json& then, const Json& otherwise) {
 
 Json one_or_list(const Json& item) { return by_type("array", {{"items", item}}, item); }
 
-/// Only expectations are gathered from several keys in one member.
-bool takes_match(const Table& table, const Key& key) {
-  return key.type.table == nullptr && std::ranges::count(table.keys, key.offset, &Key::offset) > 1;
-}
-
 class SchemaWriter {
  public:
   /// With `variables`, `$name` can stand for any value.
@@ -65,8 +60,8 @@ class SchemaWriter {
     for (const Key& key : table.keys) {
       const std::string name(key.name);
       Json& property = schema["properties"][name];
-      property = takes_match(table, key) ? match_of(key) : values_of(key);
-      property["description"] = key.fallback.empty() || takes_match(table, key)
+      property = key.is_match ? match_of(key) : values_of(key);
+      property["description"] = key.fallback.empty() || key.is_match
                                     ? std::string(key.help)
                                     : fmt::format("{} (default: {})", key.help, key.fallback);
       if (key.required) schema["required"].push_back(name);
@@ -107,12 +102,10 @@ class SchemaWriter {
       case size:
         return number_of("integer", type.min, type.max,
                          fmt::format("{}{}", kNumberPattern, kSizeUnitPattern));
-      case duration: {
-        const bool can_idle = key.help.find("`idle`") != std::string_view::npos;
-        return number_of(
-            "integer", 0, 0,
-            fmt::format("0|{}({}){}", kNumberPattern, kTimeUnitPattern, can_idle ? "|idle" : ""));
-      }
+      case duration:
+        return number_of("integer", 0, 0,
+                         fmt::format("0|{}({}){}{}", kNumberPattern, kTimeUnitPattern,
+                                     type.word.empty() ? "" : "|", any_spelling(type.word)));
       case real:
         return number_of("number", type.real_min, type.real_max,
                          fmt::format("{}%?", kNumberPattern));

@@ -46,7 +46,7 @@ void add_memory_steps(StepKinds& kinds);
 void add_event_steps(StepKinds& kinds);
 void add_reason_steps(StepKinds& kinds);
 void add_counter_steps(StepKinds& kinds);
-void add_flow_steps(StepKinds& kinds);
+void add_control_steps(StepKinds& kinds);
 void add_lifetime_steps(StepKinds& kinds);
 void add_qp_steps(StepKinds& kinds);
 void add_queue_steps(StepKinds& kinds);

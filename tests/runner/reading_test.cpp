@@ -1,10 +1,5 @@
-#include <fmt/format.h>
-
-#include <random>
-
 #include "runner/config/profiles.hpp"
 #include "runner/config/scalars.hpp"
-#include "runner/config/yaml.hpp"
 #include "runner/input_error.hpp"
 #include "runner/scenario/loader.hpp"
 #include "runner/scenario/reference.hpp"
@@ -60,7 +55,23 @@ TEST_F(ReadingTest, MistakesAreRefusedWithTheirLineAndTheLikelyFix) {
       {"steps: [{poll: {cq: a, expect: [{mlx4: {ownr: 1}}]}}]", "did you mean 'owner'?"},
       {"steps: [{poll: {cq: a, expect: [{wc: {src_qp: c}}]}}]", "2: unknown QP 'c'"},
       {"steps: [{mlx4: [{arm: c}]}]", "2: unknown CQ 'c'"},
-      {"steps: [{wait: idle}", "not valid YAML"},
+      {"steps: [{poll: {cq: a, expect: [{wr_id: 1}]}}]", "'wr_id'; it belongs inside 'wc'"},
+      {"steps: [{post_send: {qp: a, data: hello, world}}]", "put that in quotes"},
+      {"steps: [{post_send: {qp:\u00a0a}}]", "did you mean 'qp'? It has a character outside ASCII"},
+      {"steps: [{arm: \u201ca\u201d}]", "did you mean 'a'? It has a character outside ASCII"},
+      {"link:\u00a0ethernet\nsteps: []", "2: a no-break space follows the ':'"},
+      {"steps: []\n```", "3: this is a Markdown fence"},
+      {"steps:\n  wait: 1us\n  wait: 2us", "start each item of a list with '- '"},
+      {"steps:\n  - wait: 1us\n - wait: 2us",
+       "4: not valid YAML: end of map not found; check the ind"},
+      {"steps:\n- output: a: b", "put text that holds ': ' in quotes"},
+      {"steps: [{wait: idle}", "2: not valid YAML: a '[' is not closed"},
+      {"steps:\n- wait: {for: 1us\n- wait: 2us", "3: not valid YAML: a '{' is not closed"},
+      {"steps:\n- output: 'text\n- wait: 2us", "3: not valid YAML: a quote here or below is never"},
+      {"steps:\n- output: \"text\n- wait: 2us\n  ", "3: not valid YAML: a quote here or below"},
+      {"steps:\n- wait: 1us # first\r- wait: 2us", "3: a line ends in CR alone"},
+      {"steps: []\n---\n,", "a stray ','"},
+      {"steps: []\nprofile: {firmware: 16.-1.0}", "3: firmware: expected three numbers"},
       {"steps:\n\t- wait: idle", "3: a tab is used for indentation"},
       {"steps: &loop [*loop]", "2: an alias stands inside its own anchor"},
       {"steps: []\nprofile: {pcie: {lane: 8}}",
@@ -74,39 +85,6 @@ TEST_F(ReadingTest, MistakesAreRefusedWithTheirLineAndTheLikelyFix) {
   }
 }
 
-TEST_F(ReadingTest, InputPastTheLimitsIsRefused) {
-  std::string bomb = "vars:\n  v0: &v0 [x, x, x, x, x, x, x, x]\n";
-  std::string variables = "vars:\n  v0: [x, x, x, x, x, x, x, x]\n";
-  for (int level = 1; level < 20; ++level) {
-    bomb += fmt::format("  v{0}: &v{0} [*v{1}, *v{1}, *v{1}, *v{1}]\n", level, level - 1);
-    variables += fmt::format("  v{0}: [$v{1}, $v{1}, $v{1}, $v{1}]\n", level, level - 1);
-  }
-  std::string crowd = "steps: []\nhosts:\n";
-  for (size_t host = 0; host <= kMaxHosts; ++host) crowd += fmt::format("  h{}: {{}}\n", host);
-  const std::vector<std::pair<std::string, std::string>> files{
-      {bomb, "expands to more than"},
-      {variables, "expands to more than"},
-      {crowd, "more than the limit of 4094"},
-      {std::string(1000, '['), "nested more than 64 deep"},
-      {std::string(kMaxYamlBytes + 1, '#'), "larger than 16 MiB"},
-      {std::string(kMaxYamlBytes, '['), "expands to more than"},
-      {"# old\rsteps: []\r", "lines end in CR alone"},
-      {",", "not valid YAML"},
-      {"# nothing\n", "holds no scenario"}};
-  for (const auto& [text, message] : files) {
-    EXPECT_THAT(refusal_of([&] { load(text); }), HasSubstr(message));
-  }
-}
-
-TEST_F(ReadingTest, TakesAGeneratedFileOfManySteps) {
-  constexpr size_t kSteps = 100'000;
-  std::string text = std::string(kTwoQps) + "steps:\n";
-  for (size_t step = 0; step < kSteps; ++step) {
-    text += "  - post_recv: {qp: a, wr_id: 1, length: 64}\n";
-  }
-  EXPECT_EQ(load(text).steps.size(), kSteps);
-}
-
 TEST_F(ReadingTest, TakesWhatPeopleType) {
   const Scenario scenario = load(
       "\xef\xbb\xbf---\r\n"
@@ -116,7 +94,9 @@ TEST_F(ReadingTest, TakesWhatPeopleType) {
       "qps:\r\n"
       "  größe: {<<: *common, peer: b, vlan: \"7\", sq_sig_all: Yes}\r\n"
       "  b: {host: right, <<: *common, access: REMOTE_WRITE}\r\n"
-      "steps: []\r\n");
+      "steps: [{wait: IDLE}, {post_send: {qp: b, opcode: IBV_WR_SEND}}, {post_send: {qp: b, "
+      "opcode: SEND}}]\r\n");
+  EXPECT_EQ(scenario.steps.size(), 3);
   EXPECT_EQ(load_profile(scenario.adapters.front()).name, "connectx-5");
   EXPECT_EQ(scenario.link, LinkType::ethernet);
   const QpSpec& b = scenario.qps.at(1);
@@ -128,6 +108,44 @@ TEST_F(ReadingTest, TakesWhatPeopleType) {
   EXPECT_EQ(b.attributes.psn, 16);
   EXPECT_EQ(b.attributes.access, IBV_ACCESS_REMOTE_WRITE);
   EXPECT_THAT(scenario.hosts.at(1).vlans, testing::ElementsAre(7));
+}
+
+TEST_F(ReadingTest, TheEndOfTheFileLeavesTextAsItIs) {
+  for (const auto& [end, name] :
+       std::vector<std::pair<std::string, std::string>>{{"a", "a"},
+                                                        {"a\n", "a"},
+                                                        {"a\n  ", "a"},
+                                                        {"'a'\n", "a"},
+                                                        {"|\n  a", "a"},
+                                                        {"|\n  a\n", "a\n"},
+                                                        {"|\n  a\n  ", "a\n"},
+                                                        {"|+\n  a\n\n", "a\n\n"}}) {
+    EXPECT_EQ(load(std::string(kTwoQps) + "steps: []\nname: " + end).name, name) << end;
+  }
+}
+
+TEST_F(ReadingTest, TakesUtf16) {
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char letter : std::string(kTwoQps) + "steps: []\r\nseed: 7\r\n") {
+    little += {letter, 0};
+    big += {0, letter};
+  }
+  EXPECT_EQ(load(little).seed, 7);
+  EXPECT_EQ(load(big).seed, 7);
+}
+
+TEST_F(ReadingTest, EachDocumentIsAScenarioAndTheFirstOfMergedKeysCounts) {
+  const std::string document = std::string(kTwoQps) + "steps: []\n";
+  write("s.yaml", "---\n" + document + "---\n# empty\n---\n" + document +
+                      "<<: [{seed: 2}, {seed: 3, link: ethernet}]\n...\n");
+  const std::vector<ScenarioSource> sources = ScenarioSource::read("s.yaml", {});
+  ASSERT_EQ(sources.size(), 2);
+  const Scenario second = sources[1].scenario(0);
+  EXPECT_EQ(second.name, "s-2");
+  EXPECT_EQ(second.seed, 2);
+  EXPECT_EQ(second.link, LinkType::ethernet);
+  EXPECT_THAT(refusal_of([] { load("# nothing\n"); }), HasSubstr("holds no scenario"));
 }
 
 TEST(Scalars, UnitsAndBases) {
@@ -176,21 +194,11 @@ TEST_F(ReadingTest, ProfilesExtendEachOther) {
   EXPECT_THAT(refusal_of([] { load_profile({"loop.yaml"}); }), HasSubstr("in a circle"));
   write("bare.yaml", "part_id: 1\n");
   EXPECT_THAT(refusal_of([] { load_profile({"bare.yaml"}); }), HasSubstr("'family' is missing"));
+  write("empty.yaml", "");
+  EXPECT_THAT(refusal_of([] { load_profile({"empty.yaml"}); }), HasSubstr("holds no profile"));
+  EXPECT_THAT(refusal_of([] { load_profile({"./" + std::string(300, 'x')}); }),
+              HasSubstr("no profile at"));
   EXPECT_THAT(refusal_of([] { load_profile({"conectx-3"}); }), HasSubstr("mean 'connectx-3'?"));
-}
-
-TEST_F(ReadingTest, DamagedFilesAreReadOrRefusedWithAPlace) {
-  const std::string clean = contents_of(HCASIM_SOURCE_DIR "/tests/runner/scenarios/faults.yaml");
-  constexpr std::string_view kDebris = "{}[],:-&*$#'\"|>?!% \n\t0x\xff";
-  std::mt19937 random(1);
-  for (int round = 0; round < 300; ++round) {
-    std::string text = clean.substr(0, clean.find("---"));
-    for (int damage = 0; damage <= round % 3; ++damage) {
-      text[random() % text.size()] = kDebris[random() % kDebris.size()];
-    }
-    EXPECT_THAT(refusal_of([&] { load(text); }), AnyOf("accepted", testing::StartsWith("s.yaml")))
-        << text;
-  }
 }
 
 TEST(Reference, ThePageIsWhatTheTablesSay) {

@@ -15,7 +15,7 @@ struct Pause {
 template <>
 struct Codec<Pause> {
   static void read(const Key& key, const Node& node, Reading&, Pause& out) {
-    if (node.text != "idle") out.time = key.type.read_number(node);
+    if (!same_name(node.text, key.type.word)) out.time = key.type.read_number(node);
   }
 };
 
@@ -122,7 +122,7 @@ const Table& timed_keys() {
 const Table& wait_keys() {
   static const Table table = Keys<Wait>("wait", "Lets time pass.")
     .shorthand("for")
-    .key("for", &Wait::pause, duration(), "How long, or `idle`, the default: until nothing more can happen");
+    .key("for", &Wait::pause, {.kind = Type::Kind::duration, .max = kLongestTime, .word = "idle"}, "How long, or `idle`, the default: until nothing more can happen");
   return table;
 }
 
@@ -139,7 +139,7 @@ const Table& inject_keys() {
 
 }  // namespace
 
-void add_flow_steps(StepKinds& kinds) {
+void add_control_steps(StepKinds& kinds) {
   kinds.push_back(step_kind<Repeat>(repeat_keys));
   kinds.push_back(step_kind<OnFamily<mlx4::family>>(on_family_keys<mlx4::family>));
   kinds.push_back(step_kind<OnFamily<mlx5::family>>(on_family_keys<mlx5::family>));
