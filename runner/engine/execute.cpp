@@ -27,6 +27,8 @@ void attempt(RunResult& result, const Action& action) {
     result.fail(Verdict::failed, failure.what());
   } catch (const InputError& error) {
     result.fail(Verdict::bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    result.fail(Verdict::crashed, "the run ran out of memory");
   } catch (const std::exception& error) {
     result.fail(Verdict::crashed, error.what());
   }

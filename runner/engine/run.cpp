@@ -6,69 +6,10 @@
 
 #include "runner/config/scalars.hpp"
 #include "runner/engine/completion_text.hpp"
+#include "runner/engine/diagnosis.hpp"
 #include "runner/scenario/verbs_names.hpp"
 
 namespace hcasim::runner {
-namespace {
-
-constexpr size_t kMostShown = 8;
-
-std::string pending_work(Run& run) {
-  std::string text;
-  size_t count = 0;
-  for (const Host& host : run.objects.hosts) {
-    for (const auto& [qpn, description] : run.testbed.adapter(host.node).pending_work()) {
-      if (++count > kMostShown) continue;
-      text += fmt::format("\npending on {}, QP {}: {}", host.name, run.names.qp(host.node, qpn),
-                          description);
-    }
-  }
-  if (count > kMostShown) text += fmt::format("\nand {} more", count - kMostShown);
-  return count == 0 ? "\nno work is pending" : text;
-}
-
-/// The latest of each cause on each QP.
-std::string incidents_seen(const Run& run) {
-  struct Alike {
-    const Incident* latest;
-    uint64_t count;
-  };
-  std::vector<Alike> kinds;
-  for (const Incident& incident : run.journal.incidents) {
-    const auto same = std::ranges::find_if(kinds, [&](const Alike& kind) {
-      return kind.latest->node == incident.node && kind.latest->event.qpn == incident.event.qpn &&
-             kind.latest->event.reason.cause == incident.event.reason.cause;
-    });
-    if (same != kinds.end()) {
-      *same = {&incident, same->count + 1};
-    } else if (kinds.size() < kMostShown) {
-      kinds.push_back({&incident, 1});
-    }
-  }
-  std::string text;
-  for (const auto& [latest, count] : kinds) {
-    text +=
-        fmt::format("\nat {} on {}: {}{}", microseconds(latest->time), run.names.host(latest->node),
-                    run.names.sentence(latest->node, latest->event),
-                    count > 1 ? fmt::format(" (the last of {})", count) : "");
-  }
-  return text;
-}
-
-/// A failed send often explains why a receive does not complete.
-std::string unpolled_errors(Run& run) {
-  std::string text;
-  size_t count = 0;
-  for (const Incident& error : run.journal.unpolled_errors()) {
-    if (++count > kMostShown) break;
-    text += fmt::format("\nnot polled yet on {}, QP {}: {}", run.names.host(error.node),
-                        run.names.qp(error.node, error.event.qpn),
-                        run.names.sentence(error.node, error.event));
-  }
-  return text;
-}
-
-}  // namespace
 
 Run::Run(const Scenario& run_scenario, TestbedSpec spec, EventStream& run_events, Names& run_names,
          const RunHooks& run_hooks, RunResult& run_result)
@@ -139,7 +80,7 @@ void Run::note(const Object& object, std::string_view what, std::string_view det
 }
 
 void Run::expect_errno(Place step, const Object& object, std::string_view verb, int expected,
-                       int actual) {
+                       int actual, std::string_view why) {
   const auto show = [](int error) {
     return error == 0 ? "success" : type::choice(names::kErrnos).show_number(error);
   };
@@ -148,16 +89,17 @@ void Run::expect_errno(Place step, const Object& object, std::string_view verb, 
     transcript.echo_provider();
   }
   if (actual == expected) return;
-  throw Failure(step, fmt::format("errno of {} on {}: expected {}, got {}", verb, object.title(),
-                                  show(expected), show(actual)));
+  throw Failure(step,
+                fmt::format("errno of {} on {}: expected {}, got {}{}{}", verb, object.title(),
+                            show(expected), show(actual), why.empty() ? "" : "\nwhy: ", why));
 }
 
 void Run::fail_waiting(Place step, std::string_view awaited, std::optional<Time> within) {
   const std::string when = within && scheduler_.next() != kNever
                                ? "within " + show_duration(*within)
                                : "before the adapters fell idle at " + microseconds(now());
-  throw Failure(step, fmt::format("{} did not come {}{}{}{}", awaited, when, pending_work(*this),
-                                  incidents_seen(*this), unpolled_errors(*this)));
+  throw Failure(step, fmt::format("{} did not come {}{}{}", awaited, when, pending_work(*this),
+                                  other_errors(*this)));
 }
 
 void declare(const Steps& steps, Needs& needs) {
@@ -166,6 +108,7 @@ void declare(const Steps& steps, Needs& needs) {
 
 Action prepare(const Steps& steps, Run& run) {
   std::vector<Action> actions;
+  actions.reserve(steps.size());
   for (const StepPtr& step : steps) actions.push_back(step->prepare(run));
   return [actions = std::move(actions)] {
     for (const Action& action : actions) action();

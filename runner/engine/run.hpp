@@ -51,7 +51,7 @@ class Run {
 
   /// Fails the step unless the verb gave the errno that was expected.
   void expect_errno(Place step, const Object& object, std::string_view verb, int expected,
-                    int actual);
+                    int actual, std::string_view why = {});
   /// Fails a step that waited in vain, and says what was pending and what was dropped.
   [[noreturn]] void fail_waiting(Place step, std::string_view awaited, std::optional<Time> within);
 

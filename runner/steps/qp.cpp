@@ -35,8 +35,10 @@ struct Connect : VerbStep {
         target.require(place);
         run.note(target, "connect");
         int actual = target.modify(IBV_QPS_RESET, {});
-        run.journal.forget(target);
-        if (actual == 0) actual = target.walk_to(IBV_QPS_RTS);
+        if (actual == 0) {
+          run.journal.forget(target);
+          actual = target.walk_to(IBV_QPS_RTS);
+        }
         run.expect_errno(place, target, "ibv_modify_qp", error, actual);
       }
     };

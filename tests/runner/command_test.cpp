@@ -125,6 +125,12 @@ TEST_F(Command, EachExpectationCanFailAndSaysHow) {
       {"- post_send: {qp: a}\n- reason: {count: 0}", "6: reason: expected none, got"},
       {"- post_send: {qp: a}\n- reason: {qp: a}", "6: reason 1 of 1 (any cause) did not come"},
       {"- post_send: {qp: a, errno: ENOMEM}", "expected ENOMEM, got success"},
+      {"- post_send: {qp: a, count: 999}", "got ENOMEM\n       why: QP a holds 204 requests"},
+      {"- modify_qp: {qp: a, state: reset}\n- post_send: {qp: a}",
+       "why: QP a is in the state reset"},
+      {"- post_recv: {qp: b, length: 2}\n- post_send: {qp: a, length: 5}\n- poll: {cq: a, expect: "
+       "[{}]}",
+       "not polled yet on right, QP b: "},
       {"- post_recv: {qp: a, count: 999, errno: ENOMEM, bad_wr: 1}", "expected 1, got 128"},
       {"- check: {buffer: m, data: abd}", "5: data: expected 'abd', got 'abc'"},
       {"- check_ring: {cq: a, mlx5: {opcode: 0}}", "5: mlx5.opcode: expected 0, got 0xf"},

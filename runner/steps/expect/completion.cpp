@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runner/engine/completion_text.hpp"
+#include "runner/engine/diagnosis.hpp"
 #include "runner/scenario/verbs_names.hpp"
 #include "runner/steps/expect/fields.hpp"
 
@@ -131,7 +132,10 @@ void CompletionCheck::operator()(const Polled& polled) const {
                      info(polled.reason->reason.cause).name);
     }
   }
-  if (mismatches) mismatches.fail(describe_completion(run_, cq_, polled));
+  if (!mismatches) return;
+  // Only the peer knows why it refused or dropped a request.
+  const bool by_peer = wc.status >= IBV_WC_REM_INV_REQ_ERR;
+  mismatches.fail(describe_completion(run_, cq_, polled) + (by_peer ? other_errors(run_) : ""));
 }
 
 }  // namespace hcasim::runner

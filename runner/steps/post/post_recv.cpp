@@ -1,15 +1,11 @@
-#include "runner/steps/kinds.hpp"
-#include "runner/steps/post/sge_list.hpp"
+#include "runner/steps/post/post.hpp"
 
 namespace hcasim::runner {
 namespace {
 
-struct PostRecv : VerbStep {
+struct PostRecv : PostStep<RequestSpec> {
   Ref qp;
   Ref srq;
-  RequestSpec request;
-  std::vector<RequestSpec> requests;
-  std::optional<uint32_t> bad_wr;
 
   Action prepare(Run& run) const override;
 };
@@ -22,29 +18,32 @@ class ReceiveList {
         qp_(run.objects.qps.find(step.qp)),
         srq_(run.objects.srqs.find(step.srq)),
         queue_(choose_queue()),
-        cost_(from_ns(run.profile().host.post_receive_ns)) {
-    if (step.requests.empty()) add(step.request);
-    for (const RequestSpec& request : step.requests) add(request);
-    link_list(list_);
+        count_(step.count()),
+        cost_(from_ns(run.profile().host.post_receive_ns) * count_) {
+    const std::string& pd = srq_ != nullptr ? srq_->spec.pd : qp_->spec.pd;
+    for (const RequestSpec& spec : step.specs())
+      receives_.push_back({spec, {run, spec, queue_, pd}});
   }
 
   void post() {
     queue_.require(step_.place);
-    for (SgeArray& sges : memory_) sges.refresh();
-    run_.spend(cost_ * list_.size());
+    std::vector<ibv_recv_wr> list = make_list();
+    run_.spend(cost_);
     ibv_recv_wr* bad = nullptr;
-    const int returned = srq_ != nullptr ? ibv_post_srq_recv(srq_->handle, list_.data(), &bad)
-                                         : ibv_post_recv(qp_->handle, list_.data(), &bad);
-    const size_t accepted = bad == nullptr ? list_.size() : bad - list_.data();
-    const uint32_t number = srq_ != nullptr ? raw(srq_->number) : raw(qp_->number);
-    for (size_t i = 0; i < accepted; ++i) {
-      run_.announce(queue_, {number, false, srq_ != nullptr, list_[i].wr_id, "recv", lengths_[i]});
-    }
+    const int returned = srq_ != nullptr ? ibv_post_srq_recv(srq_->handle, list.data(), &bad)
+                                         : ibv_post_recv(qp_->handle, list.data(), &bad);
+    const size_t accepted = bad == nullptr ? list.size() : bad - list.data();
+    announce(accepted);
     run_.expect_errno(step_.place, queue_, "the post", step_.error, errno_of_post(returned));
-    expect_bad_wr(step_.place, step_.bad_wr, accepted);
+    step_.expect_bad_wr(accepted);
   }
 
  private:
+  struct Receive {
+    const RequestSpec& spec;
+    SgeArray sges;
+  };
+
   Object& choose_queue() const {
     if ((qp_ == nullptr) == (srq_ == nullptr)) refuse(step_.place, "post_recv: give 'qp' or 'srq'");
     if (srq_ != nullptr) return *srq_;
@@ -55,13 +54,26 @@ class ReceiveList {
     return *qp_;
   }
 
-  void add(const RequestSpec& request) {
-    SgeArray& sges =
-        memory_.emplace_back(run_, request, queue_, srq_ != nullptr ? srq_->spec.pd : qp_->spec.pd);
-    list_.insert(
-        list_.end(), request.count,
-        {request.wr_id, nullptr, sges.entries.data(), static_cast<int>(sges.entries.size())});
-    lengths_.resize(list_.size(), sges.length);
+  std::vector<ibv_recv_wr> make_list() {
+    std::vector<ibv_recv_wr> list;
+    list.reserve(count_);
+    for (auto& [spec, sges] : receives_) {
+      sges.refresh();
+      list.insert(
+          list.end(), spec.count,
+          {spec.wr_id, nullptr, sges.entries.data(), static_cast<int>(sges.entries.size())});
+    }
+    link_list(list);
+    return list;
+  }
+
+  void announce(size_t accepted) {
+    const uint32_t number = srq_ != nullptr ? raw(srq_->number) : raw(qp_->number);
+    for (const auto& [spec, sges] : receives_) {
+      for (uint32_t copy = 0; copy < spec.count && accepted != 0; ++copy, --accepted) {
+        run_.announce(queue_, {number, false, srq_ != nullptr, spec.wr_id, "recv", sges.length});
+      }
+    }
   }
 
   Run& run_;
@@ -69,10 +81,9 @@ class ReceiveList {
   Qp* qp_;
   Srq* srq_;
   Object& queue_;
+  size_t count_;
   Time cost_;
-  std::deque<SgeArray> memory_;
-  std::vector<ibv_recv_wr> list_;
-  std::vector<uint64_t> lengths_;
+  std::vector<Receive> receives_;
 };
 
 Action PostRecv::prepare(Run& run) const {
@@ -88,13 +99,9 @@ const Table& receive_keys() {
 const Table& post_recv_keys() {
   using namespace type;
   using S = PostRecv;
-  static const Table table = keys_of_verb<S>("post_recv", "Posts receives, in one call.")
+  static const Table table = add_request_keys(keys_of_verb<S>("post_recv", "Posts receives, in one call.")
     .key("qp", &S::qp, name_of("QP"), "To this QP")
-    .key("srq", &S::srq, name_of("SRQ"), "Or to this SRQ")
-    .include(&S::request, receive_keys)
-    .key("requests", &S::requests, record(receive_keys), "A list of requests instead of one")
-    .plural("requests")
-    .key("bad_wr", &S::bad_wr, integer(0, 1 << 30), "With `errno`: how many requests come before the one that is refused");
+    .key("srq", &S::srq, name_of("SRQ"), "Or to this SRQ"), receive_keys);
   return table;
 }
 // clang-format on

@@ -1,5 +1,7 @@
+#include <list>
+
 #include "runner/objects/qp_rings.hpp"
-#include "runner/steps/kinds.hpp"
+#include "runner/steps/post/post.hpp"
 #include "runner/steps/post/send_request.hpp"
 
 namespace hcasim::runner {
@@ -10,11 +12,8 @@ struct Patch {
   Data data;
 };
 
-struct PostSend : VerbStep {
+struct PostSend : PostStep<SendSpec> {
   Ref qp;
-  SendSpec request;
-  std::vector<SendSpec> requests;
-  std::optional<uint32_t> bad_wr;
   std::vector<Patch> patches;
 
   void declare(Needs& needs) const override { needs.no_blueflame |= !patches.empty(); }
@@ -27,97 +26,119 @@ class SendList {
       : run_(run),
         step_(step),
         qp_(run.objects.qps[step.qp]),
-        cost_(from_ns(run.profile().host.post_ns)) {
+        count_(step.count()),
+        cost_(from_ns(run.profile().host.post_ns) * count_) {
     if (qp_.spec.type == IBV_QPT_XRC_RECV || qp_.spec.type == kQptDct)
       refuse(step.qp.place, qp_.title() + " has no send queue");
-    if (step.requests.empty()) add(step.request);
-    for (const SendSpec& request : step.requests) add(request);
-    list_.resize(items_.size());
-    link_list(list_);
+    for (const SendSpec& spec : step.specs()) requests_.emplace_back(run, spec, qp_);
     check();
   }
 
   void post() {
     qp_.require(step_.place);
-    for (size_t i = 0; i < list_.size(); ++i) {
-      if (const int error = items_[i].request->fill(list_[i])) {
-        return run_.expect_errno(step_.place, qp_, "ibv_create_ah", step_.error, error);
-      }
+    std::vector<ibv_send_wr> list(count_);
+    if (const int error = fill(list)) {
+      return run_.expect_errno(step_.place, qp_, "ibv_create_ah", step_.error, error);
     }
-    run_.spend(cost_ * list_.size());
+    run_.spend(cost_);
     std::optional<QpRings> rings;
     if (!step_.patches.empty()) rings.emplace(qp_);
-    size_t accepted = 0;
-    const int error = call_provider(accepted);
+    const auto [error, accepted] = call_provider(list);
     // The doorbell is still on its way, so the adapter has not fetched the WQE.
     for (const auto& [offset, data] : step_.patches) {
       write_ring(rings->send, rings->next_send, offset, data);
     }
-    for (size_t i = 0; i < accepted; ++i) {
-      const auto& [request, opcode] = items_[i];
-      request->posted(list_[i]);
-      run_.announce(qp_, {raw(qp_.number), true, false, list_[i].wr_id, opcode, request->length()},
-                    request->flags);
-    }
-    run_.expect_errno(step_.place, qp_, "the post", step_.error, error);
-    expect_bad_wr(step_.place, step_.bad_wr, accepted);
+    announce(std::span(list).first(accepted));
+    run_.expect_errno(step_.place, qp_, "the post", step_.error, error,
+                      error != 0 ? why_refused(error) : "");
+    step_.expect_bad_wr(accepted);
   }
 
  private:
-  struct Item {
-    SendRequest* request;
-    std::string_view opcode;
+  struct Outcome {
+    int error;
+    size_t accepted;
   };
-
-  void add(const SendSpec& spec) {
-    items_.insert(
-        items_.end(), spec.count,
-        {&requests_.emplace_back(run_, spec, qp_), names::kSendOpcodes.name_of(spec.opcode)});
-  }
 
   void check() const {
     for (const SendRequest& request : requests_) {
-      if (request.binds_type1() && list_.size() > 1) {
+      if (request.binds_type1() && count_ > 1) {
         refuse(request.spec.place, "a type 1 window is bound by a call of its own, not in a list");
       }
     }
     const SendSpec& first = requests_.front().spec;
-    if (!step_.patches.empty() && !qp_.host.is_mlx5() && list_.size() == 1 &&
+    if (!step_.patches.empty() && !qp_.host.is_mlx5() && count_ == 1 &&
         (first.is_inline || first.opcode == IBV_WR_RDMA_READ)) {
       refuse(step_.place, "patch: libmlx4 sends this WQE with its doorbell; post it in a list");
     }
   }
 
-  int call_provider(size_t& accepted) {
-    if (qp_.spec.type == kQptDci) {
-      std::vector<DcAddress> addresses(items_.size());
-      std::ranges::transform(items_, addresses.begin(),
-                             [](Item item) { return item.request->dc_address(); });
-      const int error = post_to_dci(qp_.handle, list_, addresses);
-      accepted = error == 0 ? list_.size() : 0;
-      return error;
+  /// Returns the errno of making an address handle.
+  int fill(std::vector<ibv_send_wr>& list) {
+    link_list(list);
+    auto wr = list.begin();
+    for (SendRequest& request : requests_) {
+      for (const auto end = wr + request.spec.count; wr != end; ++wr) {
+        if (const int error = request.fill(*wr)) return error;
+      }
     }
-    ibv_send_wr& first = list_.front();
+    return 0;
+  }
+
+  Outcome call_provider(std::vector<ibv_send_wr>& list) {
+    if (qp_.spec.type == kQptDci) {
+      std::vector<DcAddress> addresses;
+      for (const SendRequest& request : requests_) {
+        addresses.insert(addresses.end(), request.spec.count, request.dc_address());
+      }
+      const int error = post_to_dci(qp_.handle, list, addresses);
+      return {error, error == 0 ? count_ : 0};
+    }
+    ibv_send_wr& first = list.front();
     if (requests_.front().binds_type1()) {
       ibv_mw_bind bind{first.wr_id, first.send_flags, first.bind_mw.bind_info};
       const int error = errno_of_post(ibv_bind_mw(qp_.handle, first.bind_mw.mw, &bind));
       qp_.host.testbed.collect_doorbells(qp_.host.node);
-      accepted = error == 0 ? 1 : 0;
-      return error;
+      return {error, error == 0 ? count_ : 0};
     }
     ibv_send_wr* bad = nullptr;
     const int error = errno_of_post(ibv_post_send(qp_.handle, &first, &bad));
-    accepted = bad == nullptr ? list_.size() : bad - &first;
-    return error;
+    return {error, bad == nullptr ? count_ : bad - &first};
+  }
+
+  void announce(std::span<const ibv_send_wr> accepted) {
+    auto wr = accepted.begin();
+    for (SendRequest& request : requests_) {
+      const std::string_view opcode = names::kSendOpcodes.name_of(request.spec.opcode);
+      for (uint32_t copy = 0; copy < request.spec.count && wr != accepted.end(); ++copy, ++wr) {
+        request.posted(*wr);
+        run_.announce(qp_, {raw(qp_.number), true, false, wr->wr_id, opcode, request.length()},
+                      request.flags);
+      }
+    }
+  }
+
+  /// The providers give one errno for many causes.
+  std::string why_refused(int error) const {
+    if (const ibv_qp_state state = qp_.handle->state; state < IBV_QPS_RTS) {
+      const bool lacks_peer = !qp_.spec.state && qp_.start_state() != IBV_QPS_RTS;
+      return fmt::format("{} is in the state {}, and not yet in rts{}", qp_.title(),
+                         names::kQpStates.name_of(state), lacks_peer ? "; it has no 'peer'" : "");
+    }
+    if (error != ENOMEM) return "";
+    const ibv_qp_cap& most = qp_.capacity;
+    return fmt::format(
+        "{} holds {} requests until they are polled, each of at most {} or {} inline", qp_.title(),
+        most.max_send_wr, count_of(most.max_send_sge, "SGE"),
+        count_of(most.max_inline_data, "byte"));
   }
 
   Run& run_;
   const PostSend& step_;
   Qp& qp_;
+  size_t count_;
   Time cost_;
-  std::deque<SendRequest> requests_;
-  std::vector<Item> items_;
-  std::vector<ibv_send_wr> list_;
+  std::list<SendRequest> requests_;
 };
 
 Action PostSend::prepare(Run& run) const {
@@ -136,12 +157,8 @@ const Table& patch_keys() {
 
 const Table& post_send_keys() {
   using S = PostSend;
-  static const Table table = keys_of_verb<S>("post_send", "Posts to a send queue, in one call. `errno` also covers making the address handle.")
-    .required("qp", &S::qp, name_of("QP"), "Whose send queue")
-    .include(&S::request, send_keys)
-    .key("requests", &S::requests, record(send_keys), "A list of requests instead of one")
-    .plural("requests")
-    .key("bad_wr", &S::bad_wr, integer(0, 1 << 30), "With `errno`: how many requests come before the one that is refused")
+  static const Table table = add_request_keys(keys_of_verb<S>("post_send", "Posts to a send queue, in one call. `errno` also covers making the address handle.")
+    .required("qp", &S::qp, name_of("QP"), "Whose send queue"), send_keys)
     .key("patch", &S::patches, record(patch_keys), "Make a WQE that no provider would");
   return table;
 }

@@ -1,17 +1,16 @@
 #include "runner/steps/post/sge_list.hpp"
 
-#include <fmt/core.h>
-
 namespace hcasim::runner {
 namespace {
 
 constexpr uint64_t kLongestSge = 0xffffffff;
 
-uint64_t length_of(const SgeSpec& sge, const Buffer* named, Place place) {
+uint64_t length_of(const SgeSpec& sge, const Buffer* named, uint32_t usual_length) {
   if (sge.length) return *sge.length;
+  if (usual_length != 0) return usual_length;
   if (sge.data && sge.data->size()) return *sge.data->size();
-  if (named != nullptr) return std::min(named->part(sge.offset, {}, place).size(), kLongestSge);
-  refuse(place, "'length' is missing");
+  if (named != nullptr) return std::min(named->part(sge.offset, {}, sge.place).size(), kLongestSge);
+  refuse(sge.place, "'length' is missing");
 }
 
 }  // namespace
@@ -39,17 +38,14 @@ SgeArray::SgeArray(Run& run, const RequestSpec& request, const Object& queue, co
   if (!request.sges.empty()) return;
   if (request.sge.length == 0 && !request.sge.buffer && !request.sge.lkey) return;
 
-  SgeSpec only = request.sge;
-  if (usual_length != 0 && !only.length) only.length = usual_length;
-  if (!only.stated()) return;
-  add(run, only, queue, pd);
-  if (sources_.back().data != nullptr) sources_.back().data = &*request.sge.data;
+  if (request.sge.stated() || usual_length != 0) add(run, request.sge, queue, pd, usual_length);
 }
 
-void SgeArray::add(Run& run, const SgeSpec& sge, const Object& queue, const std::string& pd) {
+void SgeArray::add(Run& run, const SgeSpec& sge, const Object& queue, const std::string& pd,
+                   uint32_t usual_length) {
   Buffer* const named = sge.buffer ? &run.objects.buffers[sge.buffer] : nullptr;
   if (named != nullptr) queue.require_same_host(*named, sge.buffer.place);
-  const uint64_t size = length_of(sge, named, sge.place);
+  const uint64_t size = length_of(sge, named, usual_length);
   const Buffer& buffer =
       named != nullptr ? *named : run.objects.scratch(queue, pd, sge.offset + size, sge.place);
 
@@ -76,11 +72,6 @@ void SgeArray::refresh() {
     if (source.keyed != nullptr) entries[i].lkey = source.keyed->lkey;
     if (source.data != nullptr) source.data->store(source.memory);
   }
-}
-
-void expect_bad_wr(Place step, std::optional<uint32_t> expected, size_t accepted) {
-  if (!expected || *expected == accepted) return;
-  throw Failure(step, fmt::format("bad_wr: expected {}, got {}", *expected, accepted));
 }
 
 }  // namespace hcasim::runner

@@ -60,21 +60,10 @@ class SgeArray {
     Bytes memory;
   };
 
-  void add(Run& run, const SgeSpec& sge, const Object& queue, const std::string& pd);
+  void add(Run& run, const SgeSpec& sge, const Object& queue, const std::string& pd,
+           uint32_t usual_length = 0);
 
   std::vector<Source> sources_;
 };
-
-/// Some posts fail with -1 and leave `errno` alone. That reads as EPERM, which is 1.
-inline int errno_of_post(int returned) { return std::abs(returned); }
-
-/// Fails the step unless the provider refused the request at the expected place in the list.
-void expect_bad_wr(Place step, std::optional<uint32_t> expected, size_t accepted);
-
-/// Makes one list of the requests.
-template <class Wr>
-void link_list(std::vector<Wr>& list) {
-  for (size_t i = 1; i < list.size(); ++i) list[i - 1].next = &list[i];
-}
 
 }  // namespace hcasim::runner
