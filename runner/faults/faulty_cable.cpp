@@ -11,9 +11,15 @@ void PacketFaults::add(const FaultSpec& spec, std::optional<NodeId> host, Time s
   rules_.push_back({spec, host, start, spec.count.value_or(just_one ? 1 : type::kAny)});
 }
 
+size_t PacketFaults::prune(Time now) {
+  std::erase_if(rules_,
+                [now](const Rule& rule) { return rule.hits_left == 0 || rule.has_ended(now); });
+  return rules_.size();
+}
+
 bool PacketFaults::hits(Rule& rule, const Packet& packet, Time now) {
   const FaultSpec& spec = rule.spec;
-  if (now < rule.start || now - rule.start >= spec.lasts.value_or(kNever)) return false;
+  if (now < rule.start || rule.has_ended(now)) return false;
   if (spec.packets != 0 && (spec.packets >> raw(packet.transport.type) & 1) == 0) return false;
   if (++rule.seen < spec.nth.value_or(1) || rule.hits_left == 0) return false;
   if (spec.share && draw() >= *spec.share) return false;

@@ -23,6 +23,8 @@ class PacketFaults {
 
   /// From `start` on, in one host's cable or in all.
   void add(const FaultSpec& spec, std::optional<NodeId> host, Time start);
+  /// Drops the faults that can hit no more, and counts the others.
+  size_t prune(Time now);
   Fate fate_of(const Packet& packet, NodeId host, FaultSpec::Direction direction, Time now);
 
  private:
@@ -32,6 +34,10 @@ class PacketFaults {
     Time start;
     uint64_t hits_left;
     uint64_t seen = 0;
+
+    bool has_ended(Time now) const {
+      return now >= start && now - start >= spec.lasts.value_or(kNever);
+    }
   };
 
   bool hits(Rule& rule, const Packet& packet, Time now);

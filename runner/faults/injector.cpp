@@ -1,5 +1,7 @@
 #include "runner/faults/injector.hpp"
 
+#include <fmt/core.h>
+
 namespace hcasim::runner {
 namespace {
 
@@ -36,11 +38,21 @@ void FaultInjector::inject(const FaultSpec& spec, Target target, Testbed& testbe
 
 void FaultInjector::inject(const FaultSpec& spec, Target target, Scheduler& scheduler,
                            AdapterControls* adapter) {
+  if (++held_ >= next_tidy_) tidy(spec.place, scheduler.now());
   if (spec.hits_packets()) return packets_.add(spec, target.host, scheduler.now() + spec.after);
   if (adapter == nullptr) refuse(spec.place, "the fault needs a 'qp' or a 'host'");
   after(spec.after, scheduler, [&spec, adapter, target] { strike(spec, target.qp, *adapter); });
   if (spec.lasts)
     after(spec.after + *spec.lasts, scheduler, [adapter] { adapter->set_link(true); });
+}
+
+void FaultInjector::tidy(Place next, Time now) {
+  alarms_.remove_if([](const Alarm& alarm) { return !alarm.timer.pending(); });
+  held_ = packets_.prune(now) + alarms_.size() + 1;
+  if (held_ > kMostAtOnce) {
+    refuse(next, fmt::format("more than {} faults are in force or waiting", kMostAtOnce));
+  }
+  next_tidy_ = std::min(2 * held_, kMostAtOnce + 1);
 }
 
 void FaultInjector::detach() {

@@ -9,6 +9,9 @@ namespace hcasim::runner {
 /// Makes faults happen in a testbed. It knows nothing of scenarios.
 class FaultInjector {
  public:
+  /// Faults that are in force, or wait for their time.
+  static constexpr size_t kMostAtOnce = 100'000;
+
   /// What the fault's `host` and `qp` name.
   struct Target {
     std::optional<NodeId> host;
@@ -36,11 +39,15 @@ class FaultInjector {
     Timer timer;
   };
 
+  /// Forgets the faults that are over, and refuses the `next` if there is no room for it.
+  void tidy(Place next, Time now);
   void after(Time delay, Scheduler& scheduler, std::function<void()> action);
 
   PacketFaults packets_;
   std::list<FaultyCable> cables_;
   std::list<Alarm> alarms_;
+  size_t held_ = 0;
+  size_t next_tidy_ = 0;
 };
 
 }  // namespace hcasim::runner
