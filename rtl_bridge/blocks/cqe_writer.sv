@@ -65,6 +65,9 @@ module cqe_writer
   input  logic [15:0]  cpl_l3_sum_i,
   input  logic [15:0]  cpl_l4_sum_i,
   input  logic [23:0]  cpl_flow_tag_i,
+  input  logic [31:0]  cpl_hash_i,
+  input  logic [1:0]   cpl_hashed_ip_i,
+  input  logic [1:0]   cpl_hashed_ports_i,
   input  logic [63:0]  cpl_timestamp_i,
   input  logic [6:0]   cpl_scattered_i,
   input  logic [511:0] cpl_payload_i,
@@ -152,6 +155,7 @@ module cqe_writer
   logic         backed_up_q;
   completion_t  cpl_q;
   logic [511:0] payload_q;
+  hash_t        hash_q;
 
   always_ff @(posedge clk_i) begin
     cq_q <= cq;
@@ -168,6 +172,7 @@ module cqe_writer
       consumer_q  <= cpl_consumer_i;
       backed_up_q <= cpl_backed_up_i;
       payload_q   <= cpl_payload_i;
+      hash_q      <= '{value: cpl_hash_i, ip: cpl_hashed_ip_i, ports: cpl_hashed_ports_i};
       cpl_q       <= '{
         kind:                completion_kind_e'(cpl_kind_i),
         qpn:                 cpl_qpn_i,
@@ -260,7 +265,7 @@ module cqe_writer
   assign owner = producer[shape.log_entries];
 
   logic [255:0]      mlx4_cqe;
-  logic [3:0][255:0] mlx5_entry;
+  logic [3:0][255:0] unhashed_entry, mlx5_entry;
   logic [1:0][255:0] title, minis;
   logic [2:0]        array_q;
   logic              entry_sent;
@@ -277,7 +282,13 @@ module cqe_writer
     .payload_i (payload_q),
     .owner_i   (owner),
     .position_i(producer[7:0]),
-    .entry_o   (mlx5_entry)
+    .entry_o   (unhashed_entry)
+  );
+
+  mlx5_hash_stamper u_hash (
+    .entry_i(unhashed_entry),
+    .hash_i (cpl_q.frame.valid && !failed ? hash_q : '0),
+    .entry_o(mlx5_entry)
   );
 
   mlx5_compressor u_compressor (

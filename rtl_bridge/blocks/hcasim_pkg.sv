@@ -1,4 +1,4 @@
-// The encodings on the pins of hcasim's slots. docs/rtl.md describes the pins.
+// The encodings on the pins of hcasim's slots. docs/rtl-pins.md describes the pins.
 package hcasim_pkg;
 
   typedef enum logic {
@@ -110,6 +110,13 @@ package hcasim_pkg;
     logic [15:0] l4_sum;
     logic [23:0] flow_tag;
   } frame_t;
+
+  // By what RSS chose a frame's queue. All 0 if it did not.
+  typedef struct packed {
+    logic [1:0]  ports;  // 1 TCP, 2 UDP.
+    logic [1:0]  ip;     // 1 IPv4, 2 IPv6 addresses.
+    logic [31:0] value;
+  } hash_t;
 
   // All that a CQE can say, before a family lays it out.
   typedef struct packed {

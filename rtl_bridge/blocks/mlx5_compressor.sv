@@ -26,6 +26,7 @@ module mlx5_compressor
   localparam int unsigned Longest = 64;
 
   // Where the fields begin in a CQE.
+  localparam int unsigned Hash = 12;
   localparam int unsigned Checksum = 20;
   localparam int unsigned ByteCount = 44;
   localparam int unsigned Timestamp = 48;
@@ -68,11 +69,10 @@ module mlx5_compressor
       if (count_o == '0) first_q <= cqe_i;
       qpn_q              <= qpn_i;
       next_wqe_counter_q <= wqe_counter + 16'd1;
-      // No frame is spread by a hash, so that format has 0 for it.
       arrays_q[count_o[5:3]][count_o[2:0]] <= {
         cqe_i[ByteCount+:4],
-        format_i == MiniChecksumAndIndex ? cqe_i[WqeCounter+:2] : 16'h0,
-        format_i == MiniHash ? 16'h0 : cqe_i[Checksum+:2]
+        format_i == MiniHash ? cqe_i[Hash+:4] :
+          {format_i == MiniChecksumAndIndex ? cqe_i[WqeCounter+:2] : 16'h0, cqe_i[Checksum+:2]}
       };
     end
   end

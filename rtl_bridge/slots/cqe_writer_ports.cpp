@@ -47,6 +47,15 @@ void CqeWriterPorts::offer(uint32_t cq, uint32_t consumer, const Completion& com
   cpl_l3_sum.set(frame.l3_sum);
   cpl_l4_sum.set(frame.l4_sum);
   cpl_flow_tag.set(frame.flow_tag);
+  if (hash) {
+    hash->cpl_hash.set(frame.hash);
+    hash->cpl_hashed_ip.set(frame.hashed_ip);
+    hash->cpl_hashed_ports.set(frame.hashed_ports);
+  } else if (frame.hashed_ip != 0 || frame.hashed_ports != 0) {
+    throw Refusal(
+        "this run spreads frames by RSS, and the block has no ports for the hash: cpl_hash_i, "
+        "cpl_hashed_ip_i and cpl_hashed_ports_i");
+  }
 
   cpl_scattered.set(completion.scattered);
   const Bytes payload = cpl_payload.lanes().first<kMaxScatterToCqe>();

@@ -19,11 +19,24 @@ struct CompressionPorts {
   Pin dma_entries;
 };
 
+/// Only a block that completes frames which RSS has spread needs these.
+struct HashPorts {
+  explicit HashPorts(Ports& ports)
+      : cpl_hash(ports.input("cpl_hash_i", 32)),
+        cpl_hashed_ip(ports.input("cpl_hashed_ip_i", 2)),
+        cpl_hashed_ports(ports.input("cpl_hashed_ports_i", 2)) {}
+
+  Pin cpl_hash;
+  Pin cpl_hashed_ip;
+  Pin cpl_hashed_ports;
+};
+
 struct CqeWriterPorts : FamilyPorts {
   static constexpr uint32_t kDmaLanes = 32;
 
   CqeWriterPorts(const Design& design, const Stimulus& stimulus) : FamilyPorts(design, stimulus) {
     if (width_of("flush_valid_i") != 0) compression.emplace(*this, dma);
+    if (width_of("cpl_hash_i") != 0) hash.emplace(*this);
   }
 
   /// Whether the block has yet to take a job.
@@ -93,6 +106,7 @@ struct CqeWriterPorts : FamilyPorts {
   Pin evt_overrun = evt.carries("evt_overrun_o");
 
   std::optional<CompressionPorts> compression;
+  std::optional<HashPorts> hash;
 };
 
 }  // namespace hcasim::rtl
