@@ -13,6 +13,9 @@ inline constexpr uint8_t kTcpProtocol = 6;
 inline constexpr uint8_t kUdpProtocol = 17;
 inline constexpr uint16_t kIpv4Ethertype = 0x0800;
 inline constexpr uint16_t kIpv6Ethertype = 0x86dd;
+inline constexpr uint16_t kVlanEthertype = 0x8100;
+inline constexpr uint16_t kRoceV1Ethertype = 0x8915;
+inline constexpr uint16_t kRoceV2Port = 4791;
 /// The bit of a MAC address that makes it a group's.
 inline constexpr Mac kGroupBit{uint64_t{1} << 40};
 

@@ -13,7 +13,6 @@ constexpr Field kSmac = be48(6);
 constexpr Field kEthertype = be16(12);
 constexpr Field kVlanTag = be16(14);
 constexpr Field kTaggedEthertype = be16(16);
-constexpr uint16_t kVlanEthertype = 0x8100;
 constexpr Field kIpVersion = bits(be8(0), 4, 4);
 
 namespace ipv4 {

@@ -1,5 +1,6 @@
 #include "model/ethernet/outgoing_frame.hpp"
 
+#include "firmware_if/copy_bytes.hpp"
 #include "model/ethernet/frame_headers.hpp"
 
 namespace hcasim::ethernet {
@@ -27,6 +28,15 @@ Fault finish_frame(Qpn sender, const QpContext& context, const SendWqe& wqe, Pac
   packet.transport.source = sender;
   packet.transport.solicited = false;
   return std::nullopt;
+}
+
+PacketPtr packet_of_frame(ConstBytes frame) {
+  if (frame.size() > kMaxMtu) return nullptr;
+  PacketPtr packet = make_packet({}, frame.size());
+  packet->transport.service = Service::raw;
+  copy_bytes(frame, packet->payload);
+  if (finish_frame(Qpn{}, {}, {}, *packet)) return nullptr;
+  return packet;
 }
 
 }  // namespace hcasim::ethernet

@@ -9,4 +9,8 @@ namespace hcasim::ethernet {
 /// that the WQE asks for, and addresses it.
 Fault finish_frame(Qpn sender, const QpContext& context, const SendWqe& wqe, Packet& packet);
 
+/// A frame from elsewhere, as if a raw QP had sent it. Null if it is too short or too long for
+/// that.
+PacketPtr packet_of_frame(ConstBytes frame);
+
 }  // namespace hcasim::ethernet

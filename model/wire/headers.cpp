@@ -5,6 +5,7 @@
 
 #include "firmware_if/copy_bytes.hpp"
 #include "firmware_if/field_io.hpp"
+#include "firmware_if/formats/flow.hpp"
 #include "model/wire/checksums.hpp"
 #include "model/wire/frame.hpp"
 
@@ -14,10 +15,7 @@ namespace {
 constexpr uint32_t kLrhSize = 8;
 constexpr uint32_t kIpv4Size = 20;
 constexpr uint32_t kUdpSize = 8;
-constexpr uint16_t kVlanEthertype = 0x8100;
 constexpr uint8_t kBthFollows = 0x1b;
-constexpr uint8_t kUdpFollows = 17;
-constexpr uint16_t kRoceV2Port = 4791;
 
 }  // namespace
 
@@ -92,7 +90,7 @@ void Headers::walk() {
   route_.link == LinkType::infiniband ? local_route() : ethernet();
   network_at_ = size_;
   if (route_.network == Network::grh) global_route(kBthFollows, 0);
-  if (route_.network == Network::ipv6) global_route(kUdpFollows, kUdpSize);
+  if (route_.network == Network::ipv6) global_route(kUdpProtocol, kUdpSize);
   if (route_.network == Network::ipv4) ipv4();
   network_size_ = size_ - network_at_;
   if (route_.network == Network::ipv4 || route_.network == Network::ipv6) udp();
@@ -124,9 +122,10 @@ void Headers::ethernet() {
     route_.vlan_tag = tag;
     route_.sl = tag >> kVlanPriorityShift;
   }
-  Header(*this, 2).coded(
-      be16(0), route_.network,
-      {{Network::grh, 0x8915}, {Network::ipv4, 0x0800}, {Network::ipv6, 0x86dd}});
+  Header(*this, 2).coded(be16(0), route_.network,
+                         {{Network::grh, kRoceV1Ethertype},
+                          {Network::ipv4, kIpv4Ethertype},
+                          {Network::ipv6, kIpv6Ethertype}});
 }
 
 /// A GRH is an IPv6 header.
@@ -151,7 +150,7 @@ void Headers::ipv4() {
   ip.constant(bits(be16(6), 14), 1);     // don't fragment
   ip.required(bits(be16(6), 0, 14), 0);  // not a fragment
   ip(ip.variant(be8(8)), route_.hop_limit);
-  ip.required(be8(9), kUdpFollows);
+  ip.required(be8(9), kUdpProtocol);
   for (const auto& [offset, gid] : {std::pair{12, &route_.sgid}, {16, &route_.dgid}}) {
     ip.octets(offset, Bytes(*gid).subspan(kIpv4InGid));
     (*gid)[kIpv4InGid - 2] = (*gid)[kIpv4InGid - 1] = 0xff;

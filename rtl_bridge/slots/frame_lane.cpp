@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "firmware_if/copy_bytes.hpp"
 #include "model/ethernet/frame_headers.hpp"
 #include "model/ethernet/outgoing_frame.hpp"
 #include "model/wire/frame.hpp"
@@ -20,16 +19,6 @@ constexpr std::string_view kHint =
 bool has_wrong_icrc(ConstBytes frame) {
   const PacketPtr packet = decode_frame(LinkType::ethernet, frame);
   return packet && packet->corrupt;
-}
-
-/// A frame that is not RoCE travels as if a raw Ethernet QP had sent it. Null if it cannot.
-PacketPtr raw_packet(ConstBytes frame) {
-  if (frame.size() > kMaxMtu) return nullptr;
-  PacketPtr packet = make_packet({}, frame.size());
-  packet->transport.service = Service::raw;
-  copy_bytes(frame, packet->payload);
-  if (ethernet::finish_frame(Qpn{}, {}, {}, *packet)) return nullptr;
-  return packet;
 }
 
 }  // namespace
@@ -63,7 +52,7 @@ PacketPtr FrameLane::collect() {
   const bool damaged = ports_.damaged.bit() != 0;
   if (lockstep_) compare(damaged);
   PacketPtr packet = decode_frame(LinkType::ethernet, coming_out_);
-  if (!packet) packet = raw_packet(coming_out_);
+  if (!packet) packet = ethernet::packet_of_frame(coming_out_);
   if (packet) {
     packet->corrupt |= damaged;
   } else if (!damaged) {

@@ -77,7 +77,7 @@ void roce_capabilities(const AdapterProfile& profile, Bytes set) {
   Field{0x4, 1}.set(set, 1);                             // sw_r_roce_src_udp_port
   Field{0x8c, 4}.set(set, 0x6);                          // l3_type: IPv4 and IPv6
   Field{0x98, 8}.set(set, profile.roce_v2 ? 0x5 : 0x1);  // roce_version: bit 0 is v1, bit 2 is v2
-  Field{0xb0, 16}.set(set, 4791);                        // r_roce_dest_udp_port
+  Field{0xb0, 16}.set(set, kRoceV2Port);                 // r_roce_dest_udp_port
   Field{0xc0, 16}.set(set, 0xffff);                      // r_roce_max_src_udp_port
   Field{0xd0, 16}.set(set, 0xc000);                      // r_roce_min_src_udp_port
   Field{0xf0, 16}.set(set, kGidTableSize);               // roce_address_table_size

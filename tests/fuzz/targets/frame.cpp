@@ -2,7 +2,7 @@
 
 #include "model/wire/frame.hpp"
 
-#include "firmware_if/copy_bytes.hpp"
+#include "model/ethernet/frame_headers.hpp"
 #include "model/ethernet/outgoing_frame.hpp"
 #include "tests/fuzz/support/adapter/traffic.hpp"
 #include "tests/fuzz/support/require.hpp"
@@ -33,12 +33,16 @@ PacketPtr read_rdma_packet(LinkType link, ConstBytes frame) {
 }
 
 PacketPtr read_plain_frame(ConstBytes frame, bool fill_checksums) {
-  if (frame.size() > kMaxMtu) return nullptr;
-  PacketPtr packet = make_packet({}, frame.size());
-  packet->transport.service = Service::raw;
-  copy_bytes(frame, packet->payload);
-  const SendWqe wqe{.l3_checksum = fill_checksums, .l4_checksum = fill_checksums};
-  return ethernet::finish_frame({}, {}, wqe, *packet) ? nullptr : std::move(packet);
+  PacketPtr packet = ethernet::packet_of_frame(frame);
+  if (!packet || !fill_checksums) return packet;
+  ethernet::FrameHeaders headers(packet->payload);
+  headers.fill_l3_checksum();
+  headers.fill_l4_checksum();
+  const FrameStatus status = headers.status();
+  require(status.l3_ok == (status.l3 != FrameStatus::L3::none) &&
+              status.l4_ok == (status.l4 != FrameStatus::L4::none),
+          "a checksum that was filled in is right");
+  return packet;
 }
 
 void arrive(Bench& bench, ConstBytes frame, bool intact) {

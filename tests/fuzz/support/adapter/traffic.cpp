@@ -250,7 +250,7 @@ class Samples {
     const bool tagged = setup_.address_kind % 2 != 0;
     Input frame(100);
     be48(0).set(frame, raw(Bench::kPort.mac) + 1);
-    if (tagged) be16(12).set(frame, 0x8100);
+    if (tagged) be16(12).set(frame, kVlanEthertype);
     be16(tagged ? 16 : 12).set(frame, ethertype);
     const Bytes ip = Bytes(frame).subspan(tagged ? 18 : 14);
     ip[0] = ipv4 ? 0x45 : 0x60;
