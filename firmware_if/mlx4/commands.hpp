@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "firmware_if/formats/contexts.hpp"
+#include "firmware_if/formats/mad.hpp"
 
 namespace hcasim::mlx4 {
 
@@ -104,23 +105,5 @@ inline constexpr uint32_t kVlanTableSize = 128;
 constexpr Field vlan_valid(uint32_t index) { return bits(be32(4 * index), 31); }
 constexpr Field vlan_id(uint32_t index) { return bits(be32(4 * index), 0, 12); }
 }  // namespace set_port
-
-/// MAD_IFC carries subnet management packets to the port's own agent.
-namespace mad {
-inline constexpr Field kBaseVersion = be8(0);
-inline constexpr Field kClass = be8(1);
-inline constexpr Field kClassVersion = be8(2);
-inline constexpr Field kMethod = be8(3);
-inline constexpr Field kAttribute = be16(16);
-inline constexpr uint8_t kLidRoutedClass = 0x01;
-inline constexpr uint8_t kGet = 0x01;
-inline constexpr uint8_t kGetResponse = 0x81;
-inline constexpr uint16_t kNodeInfo = 0x11;
-inline constexpr uint16_t kPortInfo = 0x15;
-inline constexpr uint32_t kData = 64;
-inline constexpr Field kNodeGuid = be64(kData + 12);
-inline constexpr Field kLid = be16(kData + 16);
-inline constexpr Field kLmc = bits(be8(kData + 34), 0, 3);
-}  // namespace mad
 
 }  // namespace hcasim::mlx4

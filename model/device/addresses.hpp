@@ -30,6 +30,7 @@ class Addresses {
 
   void join(const Gid& group, Member member);
   bool leave(const Gid& group, Qpn qpn);
+  void leave_all() { groups_.clear(); }
   /// A copy: delivering to a member may change the group.
   std::vector<Member> members(const Gid& group) const;
 

@@ -237,6 +237,38 @@ TEST_P(Direct, ADciTakesAShortAddressVectorAndADctReportsAWrongKeyAndItsDraining
   EXPECT_NE(be32(16 + 0x30).get(now), 0U);
 }
 
+// The QP that gets the old one's number has not joined its group.
+TEST_P(Direct, ATornDownAdapterHasNoMulticastMembers) {
+  constexpr Gid kGroup{0xff, 0x0e};
+  connect(loop, Service::ud);
+  driver->attach(loop.qpn, kGroup, false);
+  mlx5::Commands(*this).run(mlx5::command(mlx5::Command::teardown_hca));
+
+  driver = nullptr;
+  driver = shim::make_mlx5_driver(*this);
+  Loop next(iommu());
+  connect(next, Service::ud);
+  ASSERT_EQ(next.qpn, loop.qpn);
+  EXPECT_THROW(driver->detach(next.qpn, kGroup), std::system_error);
+}
+
+// The offsets and codes are those of the InfiniBand specification's PortInfo.
+TEST_P(Direct, ThePortsAgentAnswersPortInfoAndRefusesOtherAttributes) {
+  mlx5::Commands commands(*this);
+  const auto get = [&](uint8_t attribute) {
+    mlx5::Message input = mlx5::command(mlx5::Command::mad_ifc, 0, 16 + 256);
+    be32(16).set(input, 0x01010101);
+    input[16 + 17] = attribute;
+    const mlx5::Message output = commands.run(input, 16 + 256);
+    return mlx5::Message(output.begin() + 16, output.end());
+  };
+  const mlx5::Message info = get(0x15);
+  EXPECT_EQ(be48(0).get(info), 0x01010181'0000U) << "GetResp, with a status of 0";
+  EXPECT_EQ(be16(64 + 16).get(info), 1U) << "the LID";
+  EXPECT_EQ(be16(64 + 32).get(info), 0x0450U) << "active, with the link up";
+  EXPECT_EQ(be16(4).get(get(0x11)), 0x0cU);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Direct, testing::Values("connectx-5"));
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "model/firmware/mlx4/flow_rules.hpp"
 #include "model/firmware/mlx4/translation_table.hpp"
 #include "model/firmware/objects.hpp"
+#include "model/firmware/port_agent.hpp"
 
 namespace hcasim::mlx4 {
 namespace {
@@ -109,22 +110,11 @@ class Mlx4Firmware final : public Firmware {
     return answer(call);
   }
 
+  /// There is no other command that tells the GUID.
   CommandStatus mad_ifc(Call& call) {
-    if (!read_input(call) || mad::kClass.get(call.mailbox) != mad::kLidRoutedClass ||
-        mad::kMethod.get(call.mailbox) != mad::kGet) {
-      return bad_parameter;
-    }
-    const PortIdentity& port = device_.port.identity();
-    switch (mad::kAttribute.get(call.mailbox)) {
-      case mad::kNodeInfo: mad::kNodeGuid.set(call.mailbox, port.guid); break;
-      case mad::kPortInfo:
-        mad::kLid.set(call.mailbox, port.lid);
-        mad::kLmc.set(call.mailbox, port.lmc);
-        break;
-      default: return bad_parameter;
-    }
-    mad::kMethod.set(call.mailbox, mad::kGetResponse);
-    return answer(call);
+    if (!read_input(call)) return bad_parameter;
+    const CommandStatus status = answer_mad(device_.port, /*with_node_guid=*/true, call.mailbox);
+    return status == ok ? answer(call) : status;
   }
 
   CommandStatus set_port(Call& call) {

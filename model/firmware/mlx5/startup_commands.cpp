@@ -2,8 +2,10 @@
 
 #include <set>
 
+#include "firmware_if/formats/mad.hpp"
 #include "model/ethernet/steering.hpp"
 #include "model/firmware/mlx5/call.hpp"
+#include "model/firmware/port_agent.hpp"
 
 namespace hcasim::mlx5 {
 namespace {
@@ -78,34 +80,12 @@ CommandStatus access_register(const Call& call) {
   return id == kHostEndianness && call.input[kContextAt] == 0 ? ok : bad_parameter;
 }
 
-/// Of all management datagrams, the port's agent answers only a request for its PortInfo.
 CommandStatus ask_port_agent(const Call& call) {
-  // The versions, the class of subnet management, and the method.
-  constexpr uint32_t kGet = 0x01010101;
-  constexpr uint8_t kResponse = 0x81;
-  constexpr uint16_t kPortInfo = 0x15;
-  constexpr uint16_t kUnsupportedAttribute = 0x0c;
-  constexpr size_t kDataAt = 64;
   if (call.input.size() < kContextCommandSize) return bad_input_length;
   if (call.output.size() < kContextCommandSize) return bad_output_length;
-  const ConstBytes request = call.input.subspan(kContextAt, kDataAt);
-  if (be32(0).get(request) != kGet) return bad_parameter;
-
-  const Bytes response = call.output.subspan(kContextAt);
-  std::ranges::copy(request, response.begin());
-  be8(3).set(response, kResponse);
-  if (be16(16).get(request) != kPortInfo) {
-    be16(4).set(response, kUnsupportedAttribute);
-    return ok;
-  }
-  const Port& port = call.device.port;
-  const Bytes info = response.subspan(kDataAt);
-  be16(16).set(info, port.identity().lid);
-  be8(28).set(info, 1);                              // The port's number.
-  bits(be8(32), 0, 4).set(info, port.up() ? 4 : 1);  // Active, or down.
-  bits(be8(33), 4, 4).set(info, port.up() ? 5 : 2);  // The link is up, or polling.
-  bits(be8(34), 0, 3).set(info, port.identity().lmc);
-  return ok;
+  const Bytes datagram = call.output.subspan(kContextAt, mad::kSize);
+  std::ranges::copy(call.input.subspan(kContextAt, mad::kSize), datagram.begin());
+  return answer_mad(call.device.port, /*with_node_guid=*/false, datagram);
 }
 
 CommandStatus tear_down(const Call& call) {
@@ -129,6 +109,7 @@ void reset_function(Device& device, Resources& resources) {
   for (const auto& [id, table] : resources.flow_tables.objects)
     device.steering->root(table->point) = nullptr;
   device.eqs.route(~uint64_t{0}, std::nullopt);
+  device.port.addresses.leave_all();
   destroy_all(resources.qps, [&](Qpn qp) { objects::destroy_qp(device, qp); });
   destroy_all(resources.srqs, [&](Srqn srq) { objects::destroy_srq(device, srq); });
   destroy_all(resources.cqs, [&](Cqn cq) { objects::destroy_cq(device, cq); });
