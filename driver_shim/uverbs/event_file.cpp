@@ -17,7 +17,9 @@ uint64_t handle_in(ConstBytes record) {
 }  // namespace
 
 void EventFile::post(ConstBytes record) {
-  if (!stream_.send(record)) {
+  if (reader_) {
+    reader_(record);
+  } else if (!stream_.send(record)) {
     // The kernel charges by the message, so a few hundred records fill the socket. Sent again as
     // one, they leave room.
     const std::vector<uint8_t> unread = take_unread();

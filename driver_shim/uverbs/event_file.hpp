@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -16,6 +17,8 @@ class EventFile {
   /// The descriptor's number in the process.
   int fd() const { return stream_.fd(); }
   void post(ConstBytes record);
+  /// While there is one, it reads each event as it comes, and the descriptor gets none.
+  void set_reader(std::function<void(ConstBytes record)> reader) { reader_ = std::move(reader); }
   /// Takes back the unread events of an object that is going away, and returns how many the
   /// process has read. libibverbs waits until that many are acknowledged.
   uint32_t retire(uint64_t user_handle);
@@ -25,6 +28,7 @@ class EventFile {
 
   size_t record_size_;
   SocketPair stream_;
+  std::function<void(ConstBytes)> reader_;
   std::map<uint64_t, uint32_t> posted_;
 };
 

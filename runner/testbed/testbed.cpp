@@ -77,6 +77,10 @@ Bytes Testbed::ring_of(ibv_cq* cq) {
           size_t{record->context.cqe_size} << record->context.log_size};
 }
 
+void Testbed::set_reader(ibv_comp_channel* channel, std::function<void(ConstBytes)> reader) {
+  parts_->link.file_of(channel->context).channels.at(channel->fd)->set_reader(std::move(reader));
+}
+
 void Testbed::collect_doorbells(NodeId host) { shim::collect_doorbells(context(host)); }
 
 void Testbed::write_doorbell(ibv_qp* qp, uint32_t offset, ConstBytes data) {

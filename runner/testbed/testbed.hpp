@@ -91,6 +91,9 @@ class Testbed {
   /// The ring in this process's memory, without the side effects of the direct verbs.
   Bytes ring_of(ibv_cq* cq);
 
+  /// See shim::EventFile::set_reader.
+  void set_reader(ibv_comp_channel* channel, std::function<void(ConstBytes)> reader);
+
   /// Forwards every doorbell that was written other than through the two calls above.
   void collect_doorbells(NodeId host);
   /// Writes to the UAR page of this QP, at `offset` from its start; on mlx4 the BlueFlame page

@@ -1,7 +1,6 @@
 #include "runner/steps/traffic/core.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 
 #include <set>
 
@@ -54,6 +53,8 @@ void Core::start() {
     refuse(tally_.place, fmt::format("{} has {} entries, but may have to hold {}; raise its 'cqe'",
                                      cq_.title(), cq_.handle->cqe, most));
   }
+  if (cq_.channel != nullptr)
+    waiter_.emplace(tally_.run.testbed, cq_.channel, Callback<>::to<&Core::on_event>(this));
   free_at_ = scheduler_.now();
   timer_.set(free_at_);
 }
@@ -62,15 +63,10 @@ void Core::wake() {
   if (!timer_.pending()) act();
 }
 
-void Core::on_interrupt() {
-  pollfd channel{asleep_ && unpolled_ != 0 ? cq_.channel->fd : -1, POLLIN, 0};
-  if (channel.fd < 0 || ::poll(&channel, 1, 0) != 1) return;
-  ibv_cq* cq = nullptr;
-  void* context = nullptr;
-  if (ibv_get_cq_event(cq_.channel, &cq, &context) == 0) ibv_ack_cq_events(cq, 1);
-  asleep_ = false;
+void Core::on_event() {
+  if (!std::exchange(asleep_, false)) return;
   free_at_ = std::max(free_at_, scheduler_.now() + wake_cost_);
-  wake();
+  if (!timer_.pending()) timer_.set(free_at_);
 }
 
 void Core::act() {

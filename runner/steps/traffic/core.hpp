@@ -2,6 +2,7 @@
 
 #include <tsl/robin_map.h>
 
+#include "runner/steps/traffic/event_waiter.hpp"
 #include "runner/steps/traffic/streams.hpp"
 
 namespace hcasim::runner {
@@ -27,8 +28,6 @@ class Core {
     ++unpolled_;
     wake();
   }
-  /// The host had an interrupt, perhaps for this core's channel.
-  void on_interrupt();
 
  private:
   struct Streams {
@@ -37,6 +36,7 @@ class Core {
     SendStream* answer = nullptr;
   };
 
+  void on_event();
   void act();
   void plan();
   void poll();
@@ -60,6 +60,7 @@ class Core {
   uint32_t unpolled_ = 0;
   /// The CQ is armed, and the thread blocks on its channel.
   bool asleep_ = false;
+  std::optional<EventWaiter> waiter_;
   Polled polled_{};
 };
 

@@ -44,10 +44,6 @@ void Workload::Watcher::on_cqe(Cqn cqn) {
   if (const auto found = cores.find(raw(cqn)); found != cores.end()) found->second->on_cqe();
 }
 
-void Workload::Watcher::on_interrupt() {
-  for (Core* core : with_channel) core->on_interrupt();
-}
-
 void Workload::Watcher::on_write(Time visible) {
   for (SendStream* stream : spinning) stream->look_at_memory(visible);
 }
@@ -66,8 +62,7 @@ Workload::Workload(Run& run, const TrafficStep& step, ImpliedMemory& memory, Sta
     tally_.peak.emplace();
   }
   for (auto& [node, watcher] : watchers_) {
-    MemoryWatch watch{.entry_written = Callback<>::to<&Watcher::on_interrupt>(&watcher),
-                      .cqe_written = Callback<Cqn>::to<&Watcher::on_cqe>(&watcher)};
+    MemoryWatch watch{.cqe_written = Callback<Cqn>::to<&Watcher::on_cqe>(&watcher)};
     if (!watcher.spinning.empty()) {
       watch.write_landed = Callback<Time>::to<&Watcher::on_write>(&watcher);
     }
@@ -179,7 +174,6 @@ Core& Workload::core_of(Cq& cq) {
   Core*& core = watcher.cores[raw(cq.number)];
   if (core != nullptr) return *core;
   core = &cores_.emplace_back(tally_, cq);
-  if (cq.channel != nullptr) watcher.with_channel.push_back(core);
   return *core;
 }
 

@@ -21,12 +21,10 @@ class Workload {
   /// Passes on to a host's cores what its adapter writes.
   struct Watcher {
     void on_cqe(Cqn cqn);
-    void on_interrupt();
     void on_write(Time visible);
 
     MemoryWatch before;
     tsl::robin_map<uint32_t, Core*> cores;
-    std::vector<Core*> with_channel;
     std::vector<SendStream*> spinning;
   };
 
