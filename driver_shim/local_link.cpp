@@ -59,7 +59,7 @@ File& LocalLink::file_of(const ibv_context* context) const { return *files_.at(c
 int LocalLink::open(std::string_view name) {
   try {
     auto file = std::make_unique<File>(*find(name), local_process());
-    UniqueFd fd = file->doorbells().duplicate();
+    UniqueFd fd = file->doorbells().file().duplicate();
     if (const int error = OpenDevice::add(*this, fd.get())) fail(error);
     files_.resize(std::max<size_t>(files_.size(), fd.get() + 1));
     files_[fd.get()] = std::move(file);

@@ -102,7 +102,7 @@ void Devx::query_eq(Request& request) {
 
 void Devx::create_object(Request& request) {
   mlx5::Message input = command_in(request, kObjectInput);
-  std::vector<std::shared_ptr<Object>> used;
+  Objects used;
   const std::shared_ptr<DevxObject> object = prepare_object(input, own_, used);
   if (!object) {
     // To firmware, another context's object is one that does not exist.
@@ -114,8 +114,7 @@ void Devx::create_object(Request& request) {
 
   object->name.second = pass(input, request, kObjectOutput);
   if (object->queue) object->queue->number = object->name.second;
-  for (const std::shared_ptr<Object>& other : used) object->depend_on(other);
-  request.out_value(kObjectHandle, file_.add(object));
+  request.out_value(kObjectHandle, file_.add(object, used));
 }
 
 void Devx::modify_object(Request& request) { pass_to_object(request, kind_modified_by); }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver_shim/direct/devx_objects.hpp"
-#include "driver_shim/direct/event_counter.hpp"
+#include "driver_shim/event_counter.hpp"
 #include "driver_shim/host/socket_pair.hpp"
 #include "driver_shim/uverbs/request.hpp"
 

@@ -13,7 +13,7 @@ using mlx5::Command;
 /// A creating command on its way through the checks.
 class Creation {
  public:
-  Creation(Bytes input, const OwnObjects& own, std::vector<std::shared_ptr<Object>>& used)
+  Creation(Bytes input, const OwnObjects& own, Objects& used)
       : input_(input), own_(own), used_(used) {}
 
   /// Reserved codes are the firmware's to refuse.
@@ -54,7 +54,7 @@ class Creation {
  private:
   Bytes input_;
   const OwnObjects& own_;
-  std::vector<std::shared_ptr<Object>>& used_;
+  Objects& used_;
 };
 
 void check_key(Creation& command) {
@@ -155,8 +155,7 @@ std::optional<FirmwareName> firmware_name(const Object& object) {
   return std::nullopt;
 }
 
-std::shared_ptr<DevxObject> prepare_object(Bytes input, const OwnObjects& own,
-                                           std::vector<std::shared_ptr<Object>>& used) {
+std::shared_ptr<DevxObject> prepare_object(Bytes input, const OwnObjects& own, Objects& used) {
   const auto kind = std::ranges::find(kObjectKinds, mlx5::header::kOpcode.get<Command>(input),
                                       &ObjectKind::create);
   require(kind != kObjectKinds.end(), EOPNOTSUPP);

@@ -43,8 +43,7 @@ std::optional<FirmwareName> firmware_name(const Object& object);
 /// Checks a command that makes an object, and marks its memory as a UMEM's. Throws EOPNOTSUPP for a
 /// command of another kind. Returns null if it names an object that is not among `own`; else the
 /// object, which lacks its number and is not yet counted as a user of `used`.
-std::shared_ptr<DevxObject> prepare_object(Bytes input, const OwnObjects& own,
-                                           std::vector<std::shared_ptr<Object>>& used);
+std::shared_ptr<DevxObject> prepare_object(Bytes input, const OwnObjects& own, Objects& used);
 
 /// The kind of object that a command changes or queries, if a process may give it.
 std::optional<mlx5::Command> kind_modified_by(ConstBytes input);

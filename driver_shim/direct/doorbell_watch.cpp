@@ -7,7 +7,7 @@ namespace hcasim::shim {
 DoorbellWatch::DoorbellWatch(IbDevice& device, DoorbellPages& pages)
     : family_(*device.config().family),
       pages_(pages),
-      memory_(pages.duplicate().get(), DoorbellDirectory::kOffset),
+      memory_(pages.file(), DoorbellDirectory::kOffset),
       recovery_(device.pci(), family_) {
   pages.mark_watched();
 }

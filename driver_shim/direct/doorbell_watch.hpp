@@ -1,7 +1,7 @@
 #pragma once
 
-#include "driver_shim/direct/mapped_file.hpp"
 #include "driver_shim/direct/ring_recovery.hpp"
+#include "driver_shim/memory_file.hpp"
 #include "driver_shim/uverbs/doorbell_pages.hpp"
 #include "driver_shim/uverbs/ib_device.hpp"
 

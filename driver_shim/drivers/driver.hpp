@@ -48,8 +48,8 @@ class Driver {
 
   /// A window has no memory.
   virtual KeyIndex create_key(KeyContext context, const DmaMemory* memory) = 0;
-  /// Destroys a region, and makes another with its index.
-  virtual void replace_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) = 0;
+  /// Makes a region with the index of one that has just been destroyed.
+  virtual void recreate_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) = 0;
   virtual void destroy(KeyIndex key) = 0;
 
   /// Its events go to the driver's event queue.

@@ -74,8 +74,7 @@ class Mlx4Driver final : public Driver {
       run(Command::sw2hw_mpt, raw(index));
     });
   }
-  void replace_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) override {
-    destroy(key);
+  void recreate_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) override {
     keys_.numbers.insist_on(key);
     create_key(context, &memory);
   }

@@ -78,8 +78,7 @@ class Mlx5Driver final : public Driver, private Commands {
   KeyIndex create_key(KeyContext context, const DmaMemory* memory) override {
     return create<KeyIndex>(key_command(context, memory, {}));
   }
-  void replace_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) override {
-    destroy(key);
+  void recreate_key(KeyIndex key, const KeyContext& context, const DmaMemory& memory) override {
     run(key_command(context, &memory, key));
   }
   void destroy(KeyIndex key) override { run(command(Command::destroy_mkey, key)); }

@@ -25,7 +25,7 @@ void serve_inherited(std::span<IbDevice* const> devices, Process& child, uint64_
   require(queries_device || request.object() == UVERBS_OBJECT_DM, EACCES);
   for (IbDevice* device : devices) {
     for (File* file : device->files) {
-      if (local_process().identify(file->doorbells().duplicate().get()) == wanted)
+      if (local_process().identify(file->doorbells().file().fd()) == wanted)
         return serve(*file, request);
     }
   }
@@ -137,7 +137,7 @@ void Client::open(const Call& call) {
   IbDevice* device = device_named(services_.devices, name);
   require(device != nullptr, ENOENT);
   auto file = std::make_unique<File>(*device, *process_);
-  const int fd = process_->install(file->doorbells().duplicate());
+  const int fd = process_->install(file->doorbells().file().duplicate());
   files_[fd] = std::move(file);
 }
 

@@ -33,8 +33,7 @@ struct Call {
     /// On a device that a forked child has from its parent. The descriptor comes along.
     inherited_ioctl,
     /// There are doorbells. Woken by a socket rather than a futex or an eventfd, the simulator is
-    /// put
-    /// on the caller's core when no other is free, which saves an interrupt between processors.
+    /// put on the caller's core when no other is free, which saves an interrupt between processors.
     wake,
   };
 

@@ -1,6 +1,5 @@
 #include "driver_shim/remote/remote_process.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -38,16 +37,8 @@ RemoteProcess::RemoteProcess(RemoteProcesses& others, pid_t pid, UniqueFd memory
     : others_(others),
       pid_(pid),
       memory_(pid, std::move(memory), shared_address),
-      shared_file_(checked(memfd_create("hcasim-rings", MFD_CLOEXEC | MFD_ALLOW_SEALING))),
       shared_address_(shared_address) {
-  checked(ftruncate(shared_file_.get(), SharedPages::kSize));
-  // If the client could shorten the file, touching it would kill the simulator.
-  checked(fcntl(shared_file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL));
-  void* pages =
-      mmap(nullptr, SharedPages::kSize, PROT_READ | PROT_WRITE, MAP_SHARED, shared_file_.get(), 0);
-  require(pages != MAP_FAILED, ENOMEM);
-  madvise(pages, SharedPages::kSize, MADV_DONTDUMP);
-  shared_ = static_cast<uint8_t*>(pages);
+  madvise(shared_.bytes().data(), SharedPages::kSize, MADV_DONTDUMP);
   others.all_.push_back(this);
 }
 
@@ -55,7 +46,6 @@ RemoteProcess::~RemoteProcess() {
   others_.settle();
   std::erase(others_.all_, this);
   for (RemoteProcess* other : others_.all_) other->ahead_.size = 0;
-  munmap(shared_, SharedPages::kSize);
 }
 
 bool RemoteProcess::dma_read(uint64_t address, Bytes data, uint64_t pinned_end) {
@@ -120,7 +110,7 @@ uint8_t* RemoteProcess::in_rings(uint64_t address, uint64_t length) const {
   const uint64_t offset = address - shared_address_;
   const bool inside = offset >= SharedPages::kRingsAt && offset < SharedPages::kSize &&
                       length <= SharedPages::kSize - offset;
-  return inside ? shared_ + offset : nullptr;
+  return inside ? &shared_.bytes()[offset] : nullptr;
 }
 
 void RemoteProcess::write_payload() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver_shim/memory_file.hpp"
 #include "driver_shim/remote/foreign_memory.hpp"
 #include "driver_shim/remote/held_writes.hpp"
 #include "driver_shim/remote/protocol.hpp"
@@ -37,8 +38,10 @@ class RemoteProcess final : public Process {
   RemoteProcess& operator=(const RemoteProcess&) = delete;
   ~RemoteProcess() override;
 
-  int shared_file() const { return shared_file_.get(); }
-  DoorbellQueue& doorbells() const { return *reinterpret_cast<DoorbellQueue*>(shared_); }
+  int shared_file() const { return shared_file_.fd(); }
+  DoorbellQueue& doorbells() const {
+    return *reinterpret_cast<DoorbellQueue*>(shared_.bytes().data());
+  }
   bool gone() const { return memory_.gone(); }
 
   /// The next `install` gets this number.
@@ -70,9 +73,9 @@ class RemoteProcess final : public Process {
   RemoteProcesses& others_;
   pid_t pid_;
   ForeignMemory memory_;
-  UniqueFd shared_file_;
+  MemoryFile shared_file_{"hcasim-rings", SharedPages::kSize};
+  MappedFile shared_{shared_file_, SharedPages::kSize};
   uint64_t shared_address_;
-  uint8_t* shared_;
   /// Some of what it has pinned may change under another address.
   bool shares_memory_ = false;
 

@@ -1,8 +1,5 @@
 #include "driver_shim/uverbs/doorbell_pages.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "driver_shim/errno_error.hpp"
@@ -10,18 +7,12 @@
 namespace hcasim::shim {
 
 void DoorbellPages::store(uint32_t offset, ConstBytes data) {
-  checked(pwrite(file_.get(), data.data(), data.size(), offset));
+  checked(pwrite(file_.fd(), data.data(), data.size(), offset));
 }
 
 DoorbellPages::DoorbellPages(const DoorbellDirectory& layout)
-    : file_(checked(memfd_create("uverbs", MFD_CLOEXEC | MFD_ALLOW_SEALING))), directory_(layout) {
-  checked(ftruncate(file_.get(), DoorbellDirectory::kOffset + kPageSize));
-  checked(fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL));
+    : file_("uverbs", DoorbellDirectory::kOffset + kPageSize), directory_(layout) {
   store(DoorbellDirectory::kOffset, bytes_of(directory_));
-}
-
-UniqueFd DoorbellPages::duplicate() const {
-  return UniqueFd(checked(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)));
 }
 
 uint32_t DoorbellPages::add(Uar uar, std::initializer_list<uint64_t> bar_addresses) {

@@ -5,6 +5,7 @@
 
 #include "driver_shim/client/doorbell_directory.hpp"
 #include "driver_shim/host/process.hpp"
+#include "driver_shim/memory_file.hpp"
 #include "firmware_if/numbers.hpp"
 
 namespace hcasim::shim {
@@ -15,7 +16,7 @@ class DoorbellPages {
   /// `layout` has no groups yet.
   explicit DoorbellPages(const DoorbellDirectory& layout);
 
-  UniqueFd duplicate() const;
+  const MemoryFile& file() const { return file_; }
   /// Adds a UAR's group of pages, and returns its offset in the file.
   uint32_t add(Uar uar, std::initializer_list<uint64_t> bar_addresses);
   void remove(Uar uar);
@@ -38,7 +39,7 @@ class DoorbellPages {
     uint64_t bar_address;
   };
 
-  UniqueFd file_;
+  MemoryFile file_;
   DoorbellDirectory directory_;
   std::vector<std::optional<Page>> pages_;
 };

@@ -64,8 +64,9 @@ void File::deliver(const Eqe& eqe) {
   if (devx_) devx_->deliver(eqe);
 }
 
-uint32_t File::add(std::shared_ptr<Object> object, uint64_t user_handle) {
-  object->holders.push_back({this, next_handle_, user_handle});
+uint32_t File::add(std::shared_ptr<Object> object, Objects used, uint64_t user_handle) {
+  for (const std::shared_ptr<Object>& other : used) ++other->users;
+  object->holders.push_back({this, next_handle_, user_handle, std::move(used)});
   if (watch_) watch_->add(*object);
   if (devx_) devx_->add(object);
   objects_.emplace_hint(objects_.end(), next_handle_, std::move(object));
@@ -96,25 +97,21 @@ uint64_t File::release(const std::shared_ptr<Object>& object, uint32_t handle) {
     const int error = errno_of([&] { object->destroy(device_); });
     require(error == 0 || device_.failed(), error);
   }
-  const uint64_t user_handle =
-      std::ranges::find_if(object->holders, [&](const Object::Holder& holder) {
-        return holder.file == this && holder.handle == handle;
-      })->user_handle;
-  drop(object, handle);
-  return user_handle;
+  return drop(object, handle);
 }
 
-void File::drop(const std::shared_ptr<Object>& object, uint32_t handle) {
-  std::erase_if(object->holders, [&](const Object::Holder& holder) {
-    return holder.file == this && holder.handle == handle;
+uint64_t File::drop(const std::shared_ptr<Object>& object, uint32_t handle) {
+  const auto holder = std::ranges::find_if(object->holders, [&](const Object::Holder& candidate) {
+    return candidate.file == this && candidate.handle == handle;
   });
+  const uint64_t user_handle = holder->user_handle;
+  for (const std::shared_ptr<Object>& other : holder->used) --other->users;
+  object->holders.erase(holder);
   objects_.erase(handle);
   if (watch_) watch_->remove(*object);
   if (devx_) devx_->remove(*object);
-  if (!object->holders.empty()) return;
-  device_.forget(*object);
-  for (const std::shared_ptr<Object>& other : std::exchange(object->dependencies, {}))
-    --other->users;
+  if (object->holders.empty()) device_.forget(*object);
+  return user_handle;
 }
 
 void File::find_neighbour(uint64_t argument) {

@@ -46,7 +46,9 @@ class File {
   Process& process() { return process_; }
   DoorbellPages& doorbells() { return doorbells_; }
 
-  uint32_t add(std::shared_ptr<Object> object, uint64_t user_handle = 0);
+  /// Takes over an object that has just been made, and returns its handle. Nothing that can fail
+  /// may come between the two, or the object would be left in the adapter.
+  uint32_t add(std::shared_ptr<Object> object, Objects used = {}, uint64_t user_handle = 0);
 
   template <class Kind>
   std::shared_ptr<Kind> get(uint64_t handle) const {
@@ -82,8 +84,9 @@ class File {
   std::map<int, std::shared_ptr<EventFile>> channels;
 
  private:
+  // Both return what the process called the object. `drop` leaves it in the adapter.
   uint64_t release(const std::shared_ptr<Object>& object, uint32_t handle);
-  void drop(const std::shared_ptr<Object>& object, uint32_t handle);
+  uint64_t drop(const std::shared_ptr<Object>& object, uint32_t handle);
   void find_neighbour(uint64_t argument);
   void ring_watched(uint32_t offset, ConstBytes data);
 

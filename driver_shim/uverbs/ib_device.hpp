@@ -68,7 +68,11 @@ class IbDevice {
   std::map<Cqn, Cq*> cqs;
   std::map<Srqn, Srq*> srqs;
   std::map<Qpn, Qp*> qps;
-  std::map<FileId, std::shared_ptr<Xrcd>> shared_xrcds;
+  struct SharedXrcd {
+    Xrcdn number;
+    uint32_t openings = 0;
+  };
+  std::map<FileId, SharedXrcd> shared_xrcds;
 
  private:
   struct Placeholders;

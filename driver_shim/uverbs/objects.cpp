@@ -13,7 +13,10 @@ void UarObject::destroy(IbDevice& device) {
 void Pd::destroy(IbDevice& device) { device.driver().destroy(number); }
 
 void Xrcd::destroy(IbDevice& device) {
-  if (inode) device.shared_xrcds.erase(*inode);
+  if (const std::optional<FileId> name = std::exchange(inode, std::nullopt)) {
+    if (--device.shared_xrcds.at(*name).openings != 0) return;
+    device.shared_xrcds.erase(*name);
+  }
   device.driver().destroy(number);
 }
 

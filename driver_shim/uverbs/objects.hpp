@@ -18,12 +18,18 @@ class EventFile;
 class File;
 class IbDevice;
 
+struct Object;
+
+using Objects = std::vector<std::shared_ptr<Object>>;
+
 struct Object {
   /// A file's handle to the object, and what its process calls it in events.
   struct Holder {
     File* file;
     uint32_t handle;
     uint64_t user_handle;
+    /// The file's objects that cannot be destroyed while it has this handle.
+    Objects used;
   };
 
   virtual ~Object() = default;
@@ -32,15 +38,9 @@ struct Object {
   /// Undoes what its process should have undone before it went away.
   virtual void abandon(IbDevice& /*device*/) {}
 
-  /// Keeps `other` from being destroyed while this exists.
-  void depend_on(std::shared_ptr<Object> other) {
-    ++other->users;
-    dependencies.push_back(std::move(other));
-  }
-
-  /// Only XRC domains and XRC target QPs have more than one.
+  /// Only an XRC target QP can have more than one.
   std::vector<Holder> holders;
-  std::vector<std::shared_ptr<Object>> dependencies;
+  /// How often it is among a holder's `used`.
   uint32_t users = 0;
 };
 
@@ -60,6 +60,7 @@ struct Pd final : Object {
   Pdn number{};
 };
 
+/// One opening of an XRC domain.
 struct Xrcd final : Object {
   void destroy(IbDevice& device) override;
   Xrcdn number{};
@@ -80,7 +81,7 @@ struct Region final : MemoryKey {
     uint32_t pd_handle;
     uint32_t access_flags;
   } registration{};
-  uint8_t tag = 0;
+  KeyContext context;
   std::unique_ptr<DmaMemory> memory;
 };
 struct Window final : MemoryKey {};

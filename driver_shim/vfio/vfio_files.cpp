@@ -100,7 +100,7 @@ void VfioFiles::serve_group(OpenFile& file, unsigned long request, uint64_t argu
       std::string name(address.size() + 1, '\0');
       process_.read(argument, {reinterpret_cast<uint8_t*>(name.data()), name.size()});
       require(name == address + '\0', ENODEV);
-      files_.insert_or_assign(process_.install(file.function->duplicate()),
+      files_.insert_or_assign(process_.install(file.function->file().duplicate()),
                               OpenFile{Kind::device, file.function});
       return;
     }

@@ -1,6 +1,5 @@
 #include "driver_shim/vfio/vfio_function.hpp"
 
-#include <fcntl.h>
 #include <linux/pci_regs.h>
 
 #include "driver_shim/client/doorbell_directory.hpp"
@@ -10,21 +9,14 @@ namespace {
 
 constexpr uint64_t kFileSize = VfioFunction::kBarSize + VfioFunction::kConfigurationSize;
 
-UniqueFd make_function_file() {
-  UniqueFd file(checked(memfd_create("vfio", MFD_CLOEXEC | MFD_ALLOW_SEALING)));
-  checked(ftruncate(file.get(), kFileSize));
-  checked(fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL));
-  return file;
-}
-
 }  // namespace
 
 VfioFunction::VfioFunction(IbDevice& device, Process& process)
     : device_(device),
       pci_(device.pci()),
       process_(process),
-      file_(make_function_file()),
-      bar_(file_.get(), kFileSize),
+      file_("vfio", kFileSize),
+      bar_(file_, kFileSize),
       recovery_(pci_, mlx5::family()),
       snoop_(pci_.iommu(), recovery_) {
   device.unbind();
@@ -46,10 +38,6 @@ VfioFunction::~VfioFunction() {
   mappings_.clear();
   // An adapter that has failed stays without a driver.
   errno_of([this] { device_.bind(); });
-}
-
-UniqueFd VfioFunction::duplicate() const {
-  return UniqueFd(checked(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)));
 }
 
 void VfioFunction::map(BusAddress bus_address, uint64_t address, uint64_t length, bool writable) {

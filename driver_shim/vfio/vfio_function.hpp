@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "driver_shim/direct/event_counter.hpp"
-#include "driver_shim/direct/mapped_file.hpp"
+#include "driver_shim/event_counter.hpp"
+#include "driver_shim/memory_file.hpp"
 #include "driver_shim/uverbs/ib_device.hpp"
 #include "driver_shim/vfio/command_snoop.hpp"
 #include "firmware_if/mlx5/bar.hpp"
@@ -24,7 +24,7 @@ class VfioFunction {
   /// Resets the adapter, and gives it back to the kernel's driver.
   ~VfioFunction();
 
-  UniqueFd duplicate() const;
+  const MemoryFile& file() const { return file_; }
   void map(BusAddress bus_address, uint64_t address, uint64_t length, bool writable);
   /// Returns the size of the mappings that lay within the range.
   uint64_t unmap(BusAddress bus_address, uint64_t length);
@@ -43,7 +43,7 @@ class VfioFunction {
   IbDevice& device_;
   PciFunction& pci_;
   Process& process_;
-  UniqueFd file_;
+  MemoryFile file_;
   MappedFile bar_;
   RingRecovery recovery_;
   CommandSnoop snoop_;

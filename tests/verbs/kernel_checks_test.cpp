@@ -61,6 +61,55 @@ TEST_P(KernelChecks, RegistrationChecksRightsAndMemory) {
   EXPECT_EQ(registration_error(pages, size_t{3} * kPageSize, 0), EFAULT);
 }
 
+TEST_P(KernelChecks, ARegionOutlastsAChangeThatTheAdapterRefuses) {
+  connect();
+  AdapterControls& adapter = testbed->adapter(b.host);
+  ASSERT_TRUE(adapter.fail_command("create_mkey", 1, CommandStatus::limit_exceeded) ||
+              adapter.fail_command("sw2hw_mpt", 1, CommandStatus::limit_exceeded));
+  EXPECT_EQ(ibv_rereg_mr(b.region, IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0,
+                         IBV_ACCESS_LOCAL_WRITE),
+            IBV_REREG_MR_ERR_CMD);
+
+  ibv_sge data = a.sge(0, 64);
+  ibv_send_wr write{.sg_list = &data,
+                    .num_sge = 1,
+                    .opcode = IBV_WR_RDMA_WRITE,
+                    .send_flags = IBV_SEND_SIGNALED,
+                    .wr = {.rdma = {b.address(), b.region->rkey}}};
+  ibv_send_wr* bad = nullptr;
+  ASSERT_EQ(ibv_post_send(a.qp, &write, &bad), 0);
+  EXPECT_EQ(poll(a).value_or(ibv_wc{.status = IBV_WC_GENERAL_ERR}).status, IBV_WC_SUCCESS);
+  EXPECT_EQ(ibv_dereg_mr(std::exchange(b.region, nullptr)), 0);
+}
+
+/// Linux counts the users of each opening, and an opened QP is one.
+TEST_P(KernelChecks, EachOpeningOfAnXrcDomainIsBusyWithItsOwnQps) {
+  if (GetParam() != std::string_view("connectx-3"))
+    GTEST_SKIP() << "libmlx5 44 crashes when it destroys an opened QP";
+  ibv_xrcd_init_attr named{IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+                           memfd_create("domain", 0), O_CREAT};
+  ibv_xrcd* first = ibv_open_xrcd(a.context, &named);
+  ibv_xrcd* second = ibv_open_xrcd(a.context, &named);
+  ibv_qp_init_attr_ex target{
+      .qp_type = IBV_QPT_XRC_RECV, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = first};
+  ibv_qp* made = ibv_create_qp_ex(a.context, &target);
+  ASSERT_NE(made, nullptr);
+  ibv_qp_open_attr wanted{IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
+                          made->qp_num, second, nullptr, IBV_QPT_XRC_RECV};
+  ibv_qp* opened = ibv_open_qp(a.context, &wanted);
+  ASSERT_NE(opened, nullptr);
+
+  ASSERT_EQ(ibv_close_xrcd(first), EBUSY);
+  EXPECT_EQ(ibv_destroy_qp(made), 0);
+  EXPECT_EQ(ibv_close_xrcd(first), 0);
+  ASSERT_EQ(ibv_close_xrcd(second), EBUSY);
+  EXPECT_EQ(ibv_destroy_qp(opened), 0);
+  EXPECT_EQ(ibv_close_xrcd(second), 0);
+  named.oflags = 0;
+  EXPECT_EQ(ibv_open_xrcd(a.context, &named), nullptr);
+  close(named.fd);
+}
+
 TEST_P(KernelChecks, ATransitionNeedsExactlyItsAttributes) {
   a.qp = create_qp(a);
   ibv_qp_attr attributes{.qp_state = IBV_QPS_INIT, .port_num = 1};

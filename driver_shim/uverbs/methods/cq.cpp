@@ -52,7 +52,7 @@ void create_cq(File& file, Request& request) {
   cq->number = device.driver().create_cq(context, *cq->memory.ring);
   device.cqs[cq->number] = cq.get();
 
-  request.out_value(UVERBS_ATTR_CREATE_CQ_HANDLE, file.add(cq, user_handle));
+  request.out_value(UVERBS_ATTR_CREATE_CQ_HANDLE, file.add(cq, {}, user_handle));
   request.out(UVERBS_ATTR_CREATE_CQ_RESP_CQE, capacity(context));
   device.abi().answer_cq(request, cq->number);
 }

@@ -4,7 +4,6 @@
 #include <rdma/mlx5-abi.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>
-#include <sys/mman.h>
 
 #include "driver_shim/uverbs/methods/methods.hpp"
 
@@ -48,13 +47,9 @@ class ShiftedMemory final : public Process {
 };
 
 struct DeviceMemory final : Object {
-  void destroy(IbDevice& device) override {
-    device.memory_in_use.erase(first_page);
-    munmap(bytes.data(), bytes.size());
-  }
-
+  void destroy(IbDevice& device) override { device.memory_in_use.erase(first_page); }
   uint16_t first_page = 0;
-  Bytes bytes;
+  std::optional<MappedFile> pages;
 };
 
 /// Returns the first of enough free pages.
@@ -85,10 +80,7 @@ void allocate_memory(File& file, Request& request) {
   memory->first_page = find_room(file.device(), size);
   const uint32_t offset = kMemoryAt + memory->first_page * kPageSize;
   file.doorbells().store(offset, std::vector<uint8_t>(size));
-  void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED,
-                     file.doorbells().duplicate().get(), offset);
-  require(pages != MAP_FAILED, ENOMEM);
-  memory->bytes = {static_cast<uint8_t*>(pages), length};
+  memory->pages.emplace(file.doorbells().file(), length, offset);
   file.device().memory_in_use[memory->first_page] = size;
   request.out_value(UVERBS_ATTR_ALLOC_DM_HANDLE, file.add(memory));
   request.out(MLX5_IB_ATTR_ALLOC_DM_RESP_START_OFFSET, uint64_t{0});
@@ -103,26 +95,22 @@ void register_memory(File& file, Request& request) {
   const auto offset = request.in<uint64_t>(UVERBS_ATTR_REG_DM_MR_OFFSET);
   const auto length = request.in<uint64_t>(UVERBS_ATTR_REG_DM_MR_LENGTH);
   const auto flags = request.in<uint32_t>(UVERBS_ATTR_REG_DM_MR_ACCESS_FLAGS);
-  constexpr uint32_t kPeerWrites = IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC;
-  constexpr uint32_t kRights =
-      kPeerWrites | IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_READ;
-  require((flags & ~(kRights | IB_UVERBS_ACCESS_OPTIONAL_RANGE)) == IB_UVERBS_ACCESS_ZERO_BASED &&
-          ((flags & kPeerWrites) == 0 || (flags & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0));
-  require(offset <= memory->bytes.size() && length <= memory->bytes.size() - offset);
+  constexpr uint32_t kRights = 0xf;
+  require((flags & ~(kRights | IB_UVERBS_ACCESS_OPTIONAL_RANGE)) == IB_UVERBS_ACCESS_ZERO_BASED);
+  const Bytes bytes = memory->pages->bytes();
+  require(offset <= bytes.size() && length <= bytes.size() - offset);
   const KeyContext context{.pd = pd->number,
                            .tag = device.next_key_tag(),
                            .length = length,
-                           .access = static_cast<Access>(flags & kRights)};
+                           .access = checked_access(flags)};
 
   const auto region = std::make_shared<Region>();
-  const uint8_t* start = memory->bytes.data() + offset;
+  const uint8_t* start = bytes.data() + offset;
   region->memory = std::make_unique<DmaMemory>(device.pci().iommu(), shifted,
                                                ShiftedMemory::page_starting_at(start),
                                                std::max<uint64_t>(length, 1), true);
   region->index = device.driver().create_key(context, region->memory.get());
-  region->depend_on(pd);
-  region->depend_on(memory);
-  request.out_value(UVERBS_ATTR_REG_DM_MR_HANDLE, file.add(region));
+  request.out_value(UVERBS_ATTR_REG_DM_MR_HANDLE, file.add(region, {pd, memory}));
   request.out(UVERBS_ATTR_REG_DM_MR_RESP_LKEY, make_key(region->index, context.tag));
   request.out(UVERBS_ATTR_REG_DM_MR_RESP_RKEY, make_key(region->index, context.tag));
 }

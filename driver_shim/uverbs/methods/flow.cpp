@@ -138,8 +138,7 @@ void create_flow(File& file, Request& request) {
 
   const auto flow = std::make_shared<Flow>();
   flow->id = file.device().driver().create_flow(qp->number, rule);
-  flow->depend_on(qp);
-  request.respond(ib_uverbs_create_flow_resp{.flow_handle = file.add(flow)});
+  request.respond(ib_uverbs_create_flow_resp{.flow_handle = file.add(flow, {qp})});
 }
 
 }  // namespace hcasim::shim

@@ -6,19 +6,6 @@
 namespace hcasim::shim {
 namespace {
 
-Access checked_access(uint32_t flags) {
-  constexpr uint32_t kRights = 0x1f;
-  constexpr uint32_t kHarmless =
-      IB_UVERBS_ACCESS_ZERO_BASED | IB_UVERBS_ACCESS_HUGETLB | IB_UVERBS_ACCESS_OPTIONAL_RANGE;
-  require((flags & IB_UVERBS_ACCESS_ON_DEMAND) == 0, EOPNOTSUPP);
-  require((flags & ~(kRights | kHarmless)) == 0);
-  const auto access = static_cast<Access>(flags & kRights);
-  const bool peer_writes =
-      allows(access, Access::remote_write) || allows(access, Access::remote_atomic);
-  require(!peer_writes || allows(access, Access::local_write));
-  return access;
-}
-
 /// Checks a registration, and pins its memory.
 std::pair<KeyContext, std::unique_ptr<DmaMemory>> prepare_region(
     File& file, const Region::Registration& wanted) {
@@ -35,6 +22,19 @@ std::pair<KeyContext, std::unique_ptr<DmaMemory>> prepare_region(
 
 }  // namespace
 
+Access checked_access(uint32_t flags) {
+  constexpr uint32_t kRights = 0x1f;
+  constexpr uint32_t kHarmless =
+      IB_UVERBS_ACCESS_ZERO_BASED | IB_UVERBS_ACCESS_HUGETLB | IB_UVERBS_ACCESS_OPTIONAL_RANGE;
+  require((flags & IB_UVERBS_ACCESS_ON_DEMAND) == 0, EOPNOTSUPP);
+  require((flags & ~(kRights | kHarmless)) == 0);
+  const auto access = static_cast<Access>(flags & kRights);
+  const bool peer_writes =
+      allows(access, Access::remote_write) || allows(access, Access::remote_atomic);
+  require(!peer_writes || allows(access, Access::local_write));
+  return access;
+}
+
 void alloc_pd(File& file, Request& request) {
   const auto pd = std::make_shared<Pd>();
   pd->number = file.device().driver().create_pd();
@@ -45,20 +45,19 @@ void alloc_pd(File& file, Request& request) {
 void open_xrcd(File& file, Request& request) {
   const auto command = request.command<ib_uverbs_open_xrcd>();
   IbDevice& device = file.device();
-  std::optional<FileId> inode;
-  std::shared_ptr<Xrcd> xrcd;
-  if (const auto fd = static_cast<int>(command.fd); fd != -1) {
-    inode = file.process().identify(fd);
-    if (const auto shared = device.shared_xrcds.find(*inode); shared != device.shared_xrcds.end())
-      xrcd = shared->second;
-    require(xrcd || (command.oflags & O_CREAT) != 0, EAGAIN);
-    require(!xrcd || (command.oflags & O_EXCL) == 0);
-  }
-  if (!xrcd) {
-    xrcd = std::make_shared<Xrcd>();
+  const auto xrcd = std::make_shared<Xrcd>();
+  if (const auto fd = static_cast<int>(command.fd); fd == -1) {
     xrcd->number = device.driver().create_xrcd();
+  } else {
+    const FileId inode = file.process().identify(fd);
+    const bool exists = device.shared_xrcds.contains(inode);
+    require(exists || (command.oflags & O_CREAT) != 0, EAGAIN);
+    require(!exists || (command.oflags & O_EXCL) == 0);
+    if (!exists) device.shared_xrcds[inode] = {device.driver().create_xrcd()};
+    IbDevice::SharedXrcd& shared = device.shared_xrcds[inode];
+    ++shared.openings;
+    xrcd->number = shared.number;
     xrcd->inode = inode;
-    if (inode) device.shared_xrcds[*inode] = xrcd;
   }
   request.respond(ib_uverbs_open_xrcd_resp{.xrcd_handle = file.add(xrcd)});
 }
@@ -68,16 +67,15 @@ void register_region(File& file, Request& request) {
   const auto region = std::make_shared<Region>();
   region->registration = {command.start, command.length, command.hca_va, command.pd_handle,
                           command.access_flags};
-  auto [context, memory] = prepare_region(file, region->registration);
-  context.tag = region->tag = file.device().next_key_tag();
-  region->index = file.device().driver().create_key(context, memory.get());
-  region->memory = std::move(memory);
-  const uint32_t key = make_key(region->index, region->tag);
-  region->depend_on(file.get<Pd>(command.pd_handle));
-  request.respond(ib_uverbs_reg_mr_resp{.mr_handle = file.add(region), .lkey = key, .rkey = key});
+  std::tie(region->context, region->memory) = prepare_region(file, region->registration);
+  region->context.tag = file.device().next_key_tag();
+  region->index = file.device().driver().create_key(region->context, region->memory.get());
+  const uint32_t key = make_key(region->index, region->context.tag);
+  const uint32_t handle = file.add(region, {file.get<Pd>(command.pd_handle)});
+  request.respond(ib_uverbs_reg_mr_resp{.mr_handle = handle, .lkey = key, .rkey = key});
 }
 
-/// The key stays the same, as programs expect.
+/// The key stays the same, as programs expect. If the adapter refuses the change, so does the rest.
 void reregister_region(File& file, Request& request) {
   const auto change = request.command<ib_uverbs_rereg_mr>();
   require(change.flags != 0);
@@ -95,13 +93,21 @@ void reregister_region(File& file, Request& request) {
   if ((change.flags & IBV_REREG_MR_CHANGE_ACCESS) != 0) command.access_flags = change.access_flags;
 
   auto [context, memory] = prepare_region(file, command);
-  context.tag = region->tag;
-  file.device().driver().replace_key(region->index, context, *memory);
+  context.tag = region->context.tag;
+  Driver& driver = file.device().driver();
+  driver.destroy(region->index);
+  if (const int error = errno_of([&] { driver.recreate_key(region->index, context, *memory); })) {
+    driver.recreate_key(region->index, region->context, *region->memory);
+    fail(error);
+  }
+  region->context = context;
   region->memory = std::move(memory);
   region->registration = command;
-  --std::exchange(region->dependencies, {}).front()->users;
-  region->depend_on(file.get<Pd>(command.pd_handle));
-  const uint32_t key = make_key(region->index, region->tag);
+  std::shared_ptr<Object>& pd = region->holders.front().used.front();
+  --pd->users;
+  pd = file.get<Pd>(command.pd_handle);
+  ++pd->users;
+  const uint32_t key = make_key(region->index, context.tag);
   request.respond(ib_uverbs_rereg_mr_resp{.lkey = key, .rkey = key});
 }
 
@@ -117,8 +123,7 @@ void alloc_window(File& file, Request& request) {
 
   const auto window = std::make_shared<Window>();
   window->index = file.device().driver().create_key(context, nullptr);
-  window->depend_on(pd);
-  request.respond(ib_uverbs_alloc_mw_resp{.mw_handle = file.add(window),
+  request.respond(ib_uverbs_alloc_mw_resp{.mw_handle = file.add(window, {pd}),
                                           .rkey = make_key(window->index, context.tag)});
 }
 

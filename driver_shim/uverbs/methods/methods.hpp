@@ -9,6 +9,8 @@ void serve(File& file, Request& request);
 
 ib_uverbs_query_port_resp describe_port(IbDevice& device);
 
+/// The rights in a registration's flags, if they go together.
+Access checked_access(uint32_t flags);
 /// The domain of the file's raw QPs, made with the first.
 Tdn transport_domain_of(File& file);
 bool has_rss(const IbDevice& device);

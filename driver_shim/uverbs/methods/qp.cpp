@@ -3,8 +3,6 @@
 namespace hcasim::shim {
 namespace {
 
-using Objects = std::vector<std::shared_ptr<Object>>;
-
 Service service_of(uint64_t type) {
   switch (type) {
     case IB_UVERBS_QPT_RC: return Service::rc;
@@ -137,16 +135,16 @@ void create_qp(File& file, Request& request) {
       device.abi().read_qp(file, request, link_objects(file, request, *qp, used));
   if (context.receives != ReceiveSource::own)
     qp->capacity.max_recv_wr = qp->capacity.max_recv_sge = 0;
+  // Nothing is made whose answer could not be delivered.
   request.out_bytes(UVERBS_ATTR_UHW_OUT, {});
   if (is_raw) {
     make_raw_qp(file, request, addresses, *qp);
   } else if (qp->in_adapter()) {
     make_qp(file, addresses, *qp);
   }
-  for (const std::shared_ptr<Object>& other : used) qp->depend_on(other);
   if (qp->in_adapter()) device.qps[qp->number] = qp.get();
 
-  request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE, file.add(qp, user_handle));
+  request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE, file.add(qp, used, user_handle));
   request.out(UVERBS_ATTR_CREATE_QP_RESP_CAP, qp->capacity);
   request.out(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, raw(qp->number));
 }
@@ -158,7 +156,7 @@ void open_qp(File& file, Request& request) {
   require(command.qp_type == IB_UVERBS_QPT_XRC_TGT && found != file.device().qps.end() &&
           found->second->context.xrcd == xrcd->number);
   request.respond(ib_uverbs_create_qp_resp{
-      .qp_handle = file.add(found->second->shared_from_this(), command.user_handle),
+      .qp_handle = file.add(found->second->shared_from_this(), {xrcd}, command.user_handle),
       .qpn = command.qpn});
 }
 

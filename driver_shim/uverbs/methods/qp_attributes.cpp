@@ -125,9 +125,8 @@ void create_address(File& file, Request& request) {
   const auto pd = file.get<Pd>(command.pd_handle);
   file.device().abi().answer_address(request,
                                      resolve(file.device(), command.attr, command.attr.grh));
-  const auto address = std::make_shared<AddressHandle>();
-  address->depend_on(pd);
-  request.respond(ib_uverbs_create_ah_resp{.ah_handle = file.add(address)});
+  request.respond(
+      ib_uverbs_create_ah_resp{.ah_handle = file.add(std::make_shared<AddressHandle>(), {pd})});
 }
 
 void modify_qp(File& file, Request& request) {

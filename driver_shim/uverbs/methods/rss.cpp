@@ -65,6 +65,7 @@ void create_work_queue(File& file, Request& request) {
   const auto pd = file.get<Pd>(request.value(UVERBS_ATTR_CREATE_WQ_PD_HANDLE));
   const auto cq = file.get<Cq>(request.value(UVERBS_ATTR_CREATE_WQ_CQ_HANDLE));
 
+  const auto user_handle = request.in<uint64_t>(UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
   mlx5::WorkQueueContext rq;
   rq.qp.pd = pd->number;
   rq.qp.receive_cq = cq->number;
@@ -78,10 +79,7 @@ void create_work_queue(File& file, Request& request) {
                    mlx5::command(mlx5::Command::create_rq, mlx5::rq_layout,
                                  mlx5::kEthernetContextAt, rq, queue->memory.ring.get()),
                    mlx5::Command::destroy_rq);
-  queue->depend_on(pd);
-  queue->depend_on(cq);
-  request.out_value(UVERBS_ATTR_CREATE_WQ_HANDLE,
-                    file.add(queue, request.in<uint64_t>(UVERBS_ATTR_CREATE_WQ_USER_HANDLE)));
+  request.out_value(UVERBS_ATTR_CREATE_WQ_HANDLE, file.add(queue, {pd, cq}, user_handle));
   request.out(UVERBS_ATTR_CREATE_WQ_RESP_MAX_WR, given.rq_wqe_count);
   request.out(UVERBS_ATTR_CREATE_WQ_RESP_MAX_SGE,
               static_cast<uint32_t>((1U << given.rq_wqe_shift) / kSegmentSize));
@@ -114,18 +112,19 @@ void create_queue_table(File& file, Request& request) {
                                       mlx5::kContextCommandSize + size * sizeof(uint32_t));
   mlx5::rqt::kCapacity.set(input, size);
   mlx5::rqt::kSize.set(input, size);
-  std::vector<std::shared_ptr<WorkQueue>> queues;
+  Objects queues;
   for (uint32_t i = 0; i < size; ++i) {
     uint32_t handle = 0;
     std::memcpy(&handle, &given[sizeof command + i * sizeof handle], sizeof handle);
-    mlx5::rqt::entry(i).set(input, queues.emplace_back(file.get<WorkQueue>(handle))->name.second);
+    const auto queue = file.get<WorkQueue>(handle);
+    mlx5::rqt::entry(i).set(input, queue->name.second);
+    queues.push_back(queue);
   }
   const auto table = std::make_shared<QueueTable>();
   make_in_firmware(file, *table, input, mlx5::Command::destroy_rqt);
-  for (const auto& queue : queues) table->depend_on(queue);
   request.respond(ib_uverbs_ex_create_rwq_ind_table_resp{
       .response_length = sizeof(ib_uverbs_ex_create_rwq_ind_table_resp),
-      .ind_tbl_handle = file.add(table),
+      .ind_tbl_handle = file.add(table, queues),
       .ind_tbl_num = table->name.second});
 }
 
@@ -140,6 +139,7 @@ void create_rss_qp(File& file, Request& request) {
       EOPNOTSUPP);
   const auto pd = file.get<Pd>(request.value(UVERBS_ATTR_CREATE_QP_PD_HANDLE));
   const auto table = file.get<QueueTable>(request.value(UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE));
+  const auto user_handle = request.in<uint64_t>(UVERBS_ATTR_CREATE_QP_USER_HANDLE);
   const RawQpParts parts{.own_unicast = (given.flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC) != 0,
                          .own_multicast = (given.flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC) != 0,
                          .queue_table = table->name.second,
@@ -153,10 +153,7 @@ void create_rss_qp(File& file, Request& request) {
                  .transport_domain = transport_domain_of(file)};
   const RawQpNumbers numbers = file.device().driver().create_raw_qp(qp->context, parts);
   qp->number = numbers.qp;
-  qp->depend_on(pd);
-  qp->depend_on(table);
-  request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE,
-                    file.add(qp, request.in<uint64_t>(UVERBS_ATTR_CREATE_QP_USER_HANDLE)));
+  request.out_value(UVERBS_ATTR_CREATE_QP_HANDLE, file.add(qp, {pd, table}, user_handle));
   request.out(UVERBS_ATTR_CREATE_QP_RESP_CAP, qp->capacity);
   request.out(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, uint32_t{0});
   request.provider_out(mlx5_ib_create_qp_resp{.comp_mask = MLX5_IB_CREATE_QP_RESP_MASK_TIRN,

@@ -29,7 +29,7 @@ void create_srq(File& file, Request& request) {
   const auto srq = std::make_shared<Srq>();
   SrqContext& context = srq->context;
   const auto pd = file.get<Pd>(request.value(UVERBS_ATTR_CREATE_SRQ_PD_HANDLE));
-  std::vector<std::shared_ptr<Object>> used{pd};
+  Objects used{pd};
   context.pd = pd->number;
   if (type == IB_UVERBS_SRQT_XRC) {
     const auto xrcd = file.get<Xrcd>(request.value(UVERBS_ATTR_CREATE_SRQ_XRCD_HANDLE));
@@ -44,10 +44,9 @@ void create_srq(File& file, Request& request) {
   srq->memory = file.pin_queue(addresses, uint64_t{1} << (context.log_size + context.log_stride),
                                context.record);
   srq->number = device.driver().create_srq(context, *srq->memory.ring);
-  for (const std::shared_ptr<Object>& other : used) srq->depend_on(other);
   device.srqs[srq->number] = srq.get();
 
-  request.out_value(UVERBS_ATTR_CREATE_SRQ_HANDLE, file.add(srq, user_handle));
+  request.out_value(UVERBS_ATTR_CREATE_SRQ_HANDLE, file.add(srq, used, user_handle));
   request.out(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, max_receives(context));
   request.out(UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, sges);
   request.out(UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM, raw(srq->number));

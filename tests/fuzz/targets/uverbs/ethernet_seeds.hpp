@@ -45,24 +45,30 @@ inline void raw_packets(Script& s) {
 
 inline void rss(Script& s) {
   Context context(s);
-  const uint32_t queue =
-      s.ioctl(UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE,
-              {{UVERBS_ATTR_CREATE_WQ_HANDLE},
-               {UVERBS_ATTR_CREATE_WQ_PD_HANDLE, context.pd.handle},
-               {UVERBS_ATTR_CREATE_WQ_CQ_HANDLE, context.cq.handle},
-               in(UVERBS_ATTR_CREATE_WQ_USER_HANDLE, 5L),
-               {UVERBS_ATTR_CREATE_WQ_TYPE, IB_UVERBS_WQT_RQ},
-               in(UVERBS_ATTR_UHW_IN, mlx5_ib_create_wq{s.pages(1), s.pages(1), 4, 4})});
+  std::vector<Attribute> attributes{
+      {UVERBS_ATTR_CREATE_WQ_HANDLE},
+      {UVERBS_ATTR_CREATE_WQ_PD_HANDLE, context.pd.handle},
+      {UVERBS_ATTR_CREATE_WQ_CQ_HANDLE, context.cq.handle},
+      {UVERBS_ATTR_CREATE_WQ_TYPE, IB_UVERBS_WQT_RQ},
+      in(UVERBS_ATTR_UHW_IN, mlx5_ib_create_wq{s.pages(1), s.pages(1), 4, 4})};
+  // A call that lacks an attribute makes nothing.
+  s.next_error = EINVAL;
+  s.ioctl(UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, attributes);
+  attributes.push_back(in(UVERBS_ATTR_CREATE_WQ_USER_HANDLE, 5L));
+  const uint32_t queue = s.ioctl(UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, attributes);
   s.command(kExtended | IB_USER_VERBS_EX_CMD_MODIFY_WQ,
             joined(ib_uverbs_ex_modify_wq{IBV_WQ_ATTR_STATE, queue, IBV_WQS_RDY}));
   s.command(kExtended | IB_USER_VERBS_EX_CMD_CREATE_RWQ_IND_TBL, joined(0, 1, queue, queue));
   const uint32_t table =
       s.answer<ib_uverbs_ex_create_rwq_ind_table_resp>(UVERBS_ATTR_CORE_OUT).ind_tbl_handle;
-  const Made qp = context.create_qp(
-      IB_UVERBS_QPT_RAW_PACKET,
-      {{UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE, table},
-       in(UVERBS_ATTR_UHW_IN,
-          mlx5_ib_create_qp_rss{MLX5_RX_HASH_SRC_IPV4, MLX5_RX_HASH_FUNC_TOEPLITZ, 40})});
+  attributes = {{UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE, table},
+                {UVERBS_ATTR_CREATE_QP_PD_HANDLE, context.pd.handle},
+                {UVERBS_ATTR_CREATE_QP_TYPE, IB_UVERBS_QPT_RAW_PACKET},
+                in(UVERBS_ATTR_UHW_IN,
+                   mlx5_ib_create_qp_rss{MLX5_RX_HASH_SRC_IPV4, MLX5_RX_HASH_FUNC_TOEPLITZ, 40})};
+  s.next_error = EINVAL;
+  s.ioctl(UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, attributes);
+  const Made qp = context.create_qp(IB_UVERBS_QPT_RAW_PACKET, attributes);
   s.destroy(UVERBS_OBJECT_FLOW, UVERBS_METHOD_FLOW_DESTROY,
             steer_to(s, qp, IBV_FLOW_ATTR_NORMAL,
                      {flow_spec(IBV_FLOW_SPEC_IPV6, ib_uverbs_flow_ipv6_filter{.src_ip = {255}}),

@@ -45,8 +45,9 @@ class Script {
     input.insert(input.end(), {raw(action), which});
     input.insert(input.end(), body.begin(), body.end());
     const int error = session_.call(ConstBytes(input).subspan(start));
-    require(error == 0, fmt::format("call {} of a seed of kind {} succeeds, and does not give {}",
-                                    ++calls_, input[0], error));
+    require(error == std::exchange(next_error, 0),
+            fmt::format("call {} of a seed of kind {} does not give errno {}", ++calls_, input[0],
+                        error));
   }
 
   /// For `store` and `ring`.
@@ -110,6 +111,8 @@ class Script {
   const bool ethernet;
   /// The file or channel for the next calls.
   uint8_t which = 0;
+  /// What the next call must fail with.
+  int next_error = 0;
   Input input;
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/ranges.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
 #include "driver_shim/client/kernel_link.hpp"
@@ -45,11 +46,15 @@ class Census : public Listener {
     // Flow tables stay for the next flow.
     if (status != CommandStatus::ok || name == "create_flow_table") return;
     const std::string_view verb = name.substr(0, name.find('_'));
-    if (verb == "create" || verb == "alloc" || verb == "sw2hw") ++objects;
-    if (verb == "destroy" || verb == "dealloc" || verb == "hw2sw") --objects;
+    const std::string_view kind = name.substr(verb.size());
+    if (verb == "create" || verb == "alloc" || verb == "sw2hw") objects.insert(kind);
+    if (verb == "destroy" || verb == "dealloc" || verb == "hw2sw") {
+      require(!objects.extract(kind).empty(), "the kernel's own objects stay");
+    }
   }
 
-  int objects = 0;
+  /// The kind of each, as in "_qp".
+  std::multiset<std::string_view> objects;
 };
 
 /// Two new adapters, and a process that may open the first twice and the second once.
@@ -70,7 +75,8 @@ class Session {
     for (std::optional<shim::File>& file : files_) file.reset();
     wait();
     require(arena.pins() == 0, "closed files keep no memory pinned");
-    require(killed_ || census_.objects == 0, "closed files leave nothing in the adapter");
+    require(killed_ || census_.objects.empty(),
+            fmt::format("closed files leave nothing in the adapter, such as {}", census_.objects));
     for (const shim::IbDevice* device : hardware_.devices()) {
       require(device->cqs.empty() && device->srqs.empty() && device->qps.empty() &&
                   device->memory_in_use.empty() && device->shared_xrcds.empty(),
