@@ -12,4 +12,4 @@ dictionary=$(dirname "$0")/targets/$(basename "$fuzzer" _fuzzer).dict
 mkdir -p "$directory/corpus"
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 exec "$fuzzer" --seeds="$directory/corpus" -artifact_prefix="$directory/" -timeout=10 \
-  -entropic_scale_per_exec_time=1 -print_funcs=0 -print_final_stats=1 "$@" "$directory/corpus"
+  -len_control=20 -entropic_scale_per_exec_time=1 -print_funcs=0 -print_final_stats=1 "$@" "$directory/corpus"

@@ -2,6 +2,7 @@
 // register writes, stores and doorbells between them that put the objects to work.
 
 #include "driver_shim/drivers/mlx5_commands.hpp"
+#include "firmware_if/formats/mad.hpp"
 #include "firmware_if/mlx4/bar.hpp"
 #include "firmware_if/mlx4/commands.hpp"
 #include "firmware_if/mlx5/bar.hpp"
@@ -125,10 +126,13 @@ void change_and_destroy(Connection& connection) {
   shim::Driver& driver = *bench.driver;
   const Setup& setup = bench.setup;
   driver.moderate_cq(connection.cq, {.moderation = {2, 1}});
-  driver.resize_cq(
-      connection.cq,
-      {.log_size = 7, .cqe_size = static_cast<uint8_t>(setup.scatter_to_cqe ? 128 : 64)},
-      bench.memory.spare.dma());
+  try {
+    const uint8_t cqe_size = setup.scatter_to_cqe ? 128 : 64;
+    driver.resize_cq(connection.cq, {.log_size = 7, .cqe_size = cqe_size},
+                     bench.memory.spare.dma());
+  } catch (const std::system_error&) {
+    require(setup.small_cq, "only a CQ that is full is not resized");
+  }
   if (setup.shared_receives) {
     driver.arm_srq(connection.srq, connection.srq_context);
     driver.query_srq_limit(connection.srq, connection.srq_context);
@@ -149,11 +153,7 @@ Input life_of_connection(ConstBytes traffic) {
   Recorder recorder(setup_of(traffic));
   Connection connection(recorder);
   for (const Step& step : steps_of(traffic)) connection.take(step);
-  try {
-    change_and_destroy(connection);
-  } catch (const std::system_error& refusal) {
-    require(refusal.code().value() == EINVAL, "only a CQ that has overrun is not resized");
-  }
+  change_and_destroy(connection);
   return recorder.script.input();
 }
 
@@ -192,6 +192,31 @@ Input objects_in_umem() {
     driver.pass(creation, output);
     require(header::kStatus.get(output) == 0, "the samples are well-formed");
   }
+  return recorder.script.input();
+}
+
+/// What only a program that drives an mlx5 adapter itself asks for.
+Input direct_commands() {
+  using namespace mlx5;
+  Recorder recorder(
+      {.mlx5 = true, .link = LinkType::ethernet, .service = Service::dc, .shared_receives = true});
+  const Connection connection(recorder);
+  const auto run = [&](Command opcode, std::initializer_list<std::pair<Field, uint64_t>> fields) {
+    Message input = command(opcode, 0, kContextCommandSize);
+    for (const auto& [field, value] : fields) field.set(input, value);
+    Message output(kContextCommandSize);
+    recorder.driver->pass(input, output);
+    require(header::kStatus.get(output) == 0, "the samples are well-formed");
+  };
+  for (const uint64_t set : {3, 4}) run(Command::query_hca_cap, {{header::kModifier, set << 1}});
+  run(Command::mad_ifc, {{be32(kContextAt), 0x01010101}, {be16(kContextAt + 16), mad::kPortInfo}});
+  run(Command::arm_dct_for_key_violation, {{header::kNumber, raw(connection.receiver.number)}});
+  run(Command::rts2rts_qp, {{header::kNumber, raw(connection.sender.number)}, {kQpSetsUdpPort, 1}});
+  // The port goes down, and comes up.
+  for (const uint64_t state : {2, 1})
+    run(Command::access_reg,
+        {{be16(10), 0x5006}, {be8(kContextAt + 2), state}, {be8(kContextAt + 4), 0x80}});
+  run(Command::teardown_hca, {});
   return recorder.script.input();
 }
 
@@ -239,7 +264,7 @@ Input command_entry_by_hand() {
 }  // namespace
 
 std::vector<Input> seeds() {
-  std::vector<Input> inputs{objects_in_umem(), command_entry_by_hand()};
+  std::vector<Input> inputs{objects_in_umem(), direct_commands(), command_entry_by_hand()};
   for (const Setup& setup : sample_setups(1)) {
     for (const Script& script : sample_traffic(setup))
       inputs.push_back(life_of_connection(script.input()));

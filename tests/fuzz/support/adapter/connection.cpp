@@ -66,6 +66,7 @@ Connection::Connection(Bench& owner) : bench(owner) {
                          .cqe_size = static_cast<uint8_t>(setup.scatter_to_cqe ? 128 : 64),
                          .uar = uar,
                          .record = record_address(bench, Record::cq),
+                         .timestamps = setup.queue_checks,
                          .compression = setup.compression},
                         memory.cq.dma());
   if (setup.shared_receives) {
@@ -162,7 +163,8 @@ void Connection::create_qps(const QpContext& common) {
   if (setup.service == Service::ud) driver.attach(receiver.number, kGroup, false);
 }
 
-/// UDP is matched by a rule, and on mlx5 spread by a hash. The receiver gets the rest by default.
+/// UDP is matched by a rule, and on mlx5 spread by a hash. The receiver gets the rest by default,
+/// and the sender shares some.
 void Connection::steer_frames(const QpContext& common) {
   const Bench::Memory& memory = bench.memory;
   shim::Driver& driver = *bench.driver;
@@ -179,6 +181,7 @@ void Connection::steer_frames(const QpContext& common) {
   sender.context.receives = ReceiveSource::none;
   const std::optional<Qpn> queue = create(receiver, memory.receiver).receive_queue;
 
+  const bool hashes_ipv6 = bench.setup.address_kind >= 2;
   Qpn for_udp = receiver.number;
   if (queue) {
     using namespace mlx5;
@@ -189,15 +192,18 @@ void Connection::steer_frames(const QpContext& common) {
     driver.pass(input, output);
     QpContext context = common;
     context.transport_domain = domain;
-    const RssHash hash{{1, 2, 3}, 0xf, bench.setup.address_kind >= 2, true};
+    const RssHash hash{{1, 2, 3}, 0xf, hashes_ipv6, true};
     const auto table = header::kNumber.get<uint32_t>(output);
     for_udp = driver.create_raw_qp(context, {.queue_table = table, .hash = hash}).qp;
   }
-  const FlowMatch udp{{.ip_protocol = kUdpProtocol}, {.ip_protocol = 0xff}};
+  using enum shim::FlowRule::Type;
+  const uint8_t version = hashes_ipv6 ? 6 : 4;
+  const FlowMatch udp{{.ip_version = version, .ip_protocol = kUdpProtocol},
+                      {.ip_version = 0xf, .ip_protocol = 0xff}};
   flows = {driver.create_flow(for_udp, {.match = udp}),
-           driver.create_flow(receiver.number, {.type = shim::FlowRule::Type::all_default})};
-  if (bench.setup.small_cq)
-    flows.push_back(driver.create_flow(receiver.number, {.type = shim::FlowRule::Type::sniffer}));
+           driver.create_flow(receiver.number, {.type = all_default}),
+           driver.create_flow(sender.number,
+                              {.type = bench.setup.small_cq ? sniffer : multicast_default})};
 }
 
 void Connection::take(const Step& step) {

@@ -229,7 +229,7 @@ class Samples {
     constexpr uint8_t kBothChecksums = MLX5_ETH_WQE_L3_CSUM | MLX5_ETH_WQE_L4_CSUM;
     for (const uint16_t ethertype : {kIpv4Ethertype, kIpv6Ethertype}) {
       begin(6);
-      for (const uint8_t protocol : {kUdpProtocol, kTcpProtocol}) {
+      for (const uint8_t protocol : {kUdpProtocol, kUdpProtocol, kUdpProtocol, kTcpProtocol}) {
         const Input frame = frame_of(ethertype, protocol);
         if (setup_.mlx5) {
           mlx5_wqe_eth_seg head{.cs_flags = kBothChecksums, .inline_hdr_sz = htobe16(18)};
