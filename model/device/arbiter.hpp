@@ -34,6 +34,9 @@ class Arbiter {
 
   explicit Arbiter(const Port& port) : port_(port) {}
 
+  /// Whose turn it is when the port has room; null if none waits.
+  const Sender* next() const { return senders_.empty() ? nullptr : senders_.front(); }
+
   void serve() {
     if (std::exchange(serving_, true)) return;
     while (!senders_.empty() && port_.has_room()) {

@@ -23,10 +23,10 @@ void Port::set_link(bool up) {
   resume();
 }
 
-uint64_t Port::send(PacketPtr packet, Time ready, std::optional<Qpn> sender) {
+uint64_t Port::send(PacketPtr packet, Time ready) {
   const uint32_t wire_bytes = packet->wire_bytes();
   buffered_bytes_ += wire_bytes;
-  queued_.push({std::move(packet), ready, wire_bytes, sender});
+  queued_.push({std::move(packet), ready, wire_bytes});
   if (queued_.size() == 1) plan();
   return departed_ + queued_.size();
 }
@@ -48,7 +48,9 @@ void Port::plan() {
   if (!urgent_.empty()) {
     timer_.set(wire_free_);
   } else if (!queued_.empty()) {
-    timer_.set(std::max(wire_free_, queued_.front().ready));
+    const Queued& next = queued_.front();
+    timer_.set(std::max(wire_free_, next.ready));
+    timer_.will_need({&next, next.packet.get(), peer_, device_.arbiter.next()});
   }
 }
 

@@ -20,9 +20,10 @@ class Port final : public LinkEnd {
   void set_link(bool up);
 
   bool has_room() const { return buffered_bytes_ < buffer_size_; }
-  /// Queues a packet that is complete at `ready`. If `sender` is given, that QP is told when the
-  /// packet has left. Returns a ticket for `has_left`.
-  uint64_t send(PacketPtr packet, Time ready, std::optional<Qpn> sender = std::nullopt);
+  /// Queues a packet that is complete at `ready`. Returns a ticket for `has_left`.
+  uint64_t send(PacketPtr packet, Time ready);
+  /// That QP is told when the packet that was just queued has left.
+  void report_departure_to(Qpn sender) { queued_.back().sender = sender; }
   bool has_left(uint64_t ticket) const { return ticket <= departed_; }
   /// Sends an acknowledgement ahead of the queued packets.
   void send_urgent(PacketPtr packet);

@@ -20,11 +20,11 @@ class Fabric : public sc_core::sc_module {
  private:
   using Tier = std::vector<Switch*>;
 
-  Tier add_tier(const std::string& name, size_t count);
+  Tier add_tier(const std::string& name, uint32_t count);
   /// Adds switches with `each` hosts on them.
-  Tier add_leaves(size_t each);
-  void build_leaf_spine(size_t half);
-  void build_fat_tree(size_t half);
+  Tier add_leaves(uint32_t each);
+  void build_leaf_spine(uint32_t half);
+  void build_fat_tree(uint32_t half);
 
   FabricRules rules_;
   std::deque<Switch> switches_;

@@ -43,7 +43,10 @@ void Switch::Port::enqueue(Port& input, PacketPtr packet, Time ready) {
 }
 
 void Switch::Port::plan() {
-  if (!waiting_.empty()) timer_.set(std::max(wire_free_, waiting_.front().ready));
+  if (waiting_.empty()) return;
+  const Waiting& next = waiting_.front();
+  timer_.set(std::max(wire_free_, next.ready));
+  timer_.will_need({&next, next.packet.get(), socket.far_end(), next.input});
 }
 
 void Switch::Port::transmit() {
@@ -64,7 +67,7 @@ void Switch::Port::release(uint32_t bytes) {
 }
 
 Switch::Switch(const sc_core::sc_module_name& name, const FabricRules& rules, uint64_t salt)
-    : sc_module(name), rules_(rules), salt_(salt), routes_(rules.host_count, kUpwards) {}
+    : sc_module(name), rules_(rules), salt_(salt) {}
 
 Switch::Port& Switch::add_port(bool flood) {
   // Makes this module the parent of the sockets.
@@ -76,8 +79,7 @@ Switch::Port& Switch::add_port(bool flood) {
 }
 
 LinkSocket& Switch::add_downlink(Hosts hosts, bool flood) {
-  const size_t end = std::min(hosts.first + hosts.count, routes_.size());
-  for (size_t host = hosts.first; host < end; ++host) routes_[host] = downlinks_.size();
+  if (downlinks_.empty()) first_downlink_ = hosts;
   return downlinks_.emplace_back(&add_port(flood))->socket;
 }
 
@@ -88,8 +90,9 @@ LinkSocket& Switch::add_uplink(bool flood) {
 void Switch::forward(Port& input, PacketPtr packet, Time ready) {
   const auto host = rules_.host_of.find(packet->route.destination);
   if (host != rules_.host_of.end()) [[likely]] {
-    const uint16_t route = routes_[host->second];
-    Port& output = route == kUpwards ? uplink_for(*packet) : *downlinks_[route];
+    // For a host before the first, this wraps around.
+    const uint32_t down = (host->second - first_downlink_.first) / first_downlink_.count;
+    Port& output = down < downlinks_.size() ? *downlinks_[down] : uplink_for(*packet);
     return output.enqueue(input, std::move(packet), ready);
   }
   // A raw QP may use any address, and a frame for an unknown one goes everywhere.

@@ -39,20 +39,21 @@ class Switch : public sc_core::sc_module {
  public:
   /// The hosts that lie behind a port.
   struct Hosts {
-    size_t first = 0;
-    size_t count = 0;
+    uint32_t first = 0;
+    uint32_t count = 1;
   };
 
   /// `salt` must differ between tiers, or they would all make the same choice among their uplinks.
   Switch(const sc_core::sc_module_name& name, const FabricRules& rules, uint64_t salt);
 
+  /// Downlinks lead to equal numbers of hosts, and are added in the hosts' order.
   /// What is for everyone goes out of the ports that `flood`, which must form a tree.
   LinkSocket& add_downlink(Hosts hosts, bool flood);
   /// Packets for all other hosts take one of these, the same for all packets of a flow.
   LinkSocket& add_uplink(bool flood);
 
  private:
-  class Port final : public LinkEnd {
+  class alignas(64) Port final : public LinkEnd {
    public:
     Port(Switch& owner, size_t index);
 
@@ -74,18 +75,16 @@ class Switch : public sc_core::sc_module {
 
     Switch& owner_;
     const FabricRules& rules_;
+    uint32_t buffered_bytes_ = 0;
+    bool refused_input_ = false;
     Fifo<Waiting> waiting_;
     Time wire_free_ = 0;
     Timer timer_;
-    uint32_t buffered_bytes_ = 0;
-    bool refused_input_ = false;
 
    public:
     // Last, since it is large and only its start is used for each packet.
     LinkSocket socket;
   };
-
-  static constexpr uint16_t kUpwards = 0xffff;
 
   Port& add_port(bool flood);
   void forward(Port& input, PacketPtr packet, Time ready);
@@ -93,12 +92,11 @@ class Switch : public sc_core::sc_module {
 
   const FabricRules& rules_;
   uint64_t salt_;
-  std::deque<Port> ports_;
+  Hosts first_downlink_;
   std::vector<Port*> downlinks_;
   std::vector<Port*> uplinks_;
   std::vector<Port*> flooded_;
-  /// By host: its place in `downlinks_`, or `kUpwards`.
-  std::vector<uint16_t> routes_;
+  std::deque<Port> ports_;
 };
 
 }  // namespace hcasim

@@ -21,9 +21,9 @@ class DelayLine {
 
   /// A slot to fill in. It comes out at `due`, or right after the one before it.
   T& add(Time due) {
-    if (items_.empty()) timer_.set(due);
     Item& item = items_.extend();
     item.due = due;
+    if (items_.size() == 1) plan();
     return item.value;
   }
 
@@ -52,7 +52,12 @@ class DelayLine {
 
   void fire() {
     while (!items_.empty() && items_.front().due <= scheduler_.now()) deliver_first();
-    if (!items_.empty()) timer_.set(items_.front().due);
+    if (!items_.empty()) plan();
+  }
+
+  void plan() {
+    timer_.set(items_.front().due);
+    timer_.will_need({&items_.front()});
   }
 
   Scheduler& scheduler_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -28,7 +29,8 @@ class Fifo {
     ++tail_;
     return back();
   }
-  void push(T value) { extend() = std::move(value); }
+  /// Does not read the slot, which in a large fabric is not in the cache.
+  void push(T value) { std::construct_at(&extend(), std::move(value)); }
   T take() {
     T value = std::move(front());
     pop();
@@ -43,7 +45,7 @@ class Fifo {
  private:
   [[gnu::noinline]] void grow() {
     const size_t count = size();
-    const size_t capacity = capacity_ == 0 ? 4 : 2 * capacity_;
+    const size_t capacity = capacity_ == 0 ? 4 : 2 * size_t{capacity_};
     auto larger = std::make_unique<T[]>(capacity);
     for (size_t i = 0; i < count; ++i) larger[i] = std::move((*this)[i]);
     slots_ = std::move(larger);
@@ -53,9 +55,9 @@ class Fifo {
   }
 
   std::unique_ptr<T[]> slots_;
-  size_t capacity_ = 0;
-  size_t head_ = 0;
-  size_t tail_ = 0;
+  uint32_t capacity_ = 0;
+  uint32_t head_ = 0;
+  uint32_t tail_ = 0;
 };
 
 }  // namespace hcasim

@@ -5,21 +5,11 @@
 
 namespace hcasim {
 
-Timer::Timer(Scheduler& scheduler, Callback<> callback, Kind kind)
-    : scheduler_(scheduler), callback_(callback), kind_(kind) {
-  id_ = scheduler.heap_of(*this).enrol(this);
-}
-
-Timer::~Timer() {
-  cancel();
-  scheduler_.heap_of(*this).dismiss(id_);
-}
-
 void Timer::set(Time due) {
   cancel();
   pending_ = true;
   endless_ = false;
-  scheduler_.heap_of(*this).push(id_, std::max(due, scheduler_.now_));
+  scheduler_.queue_of(*this).push(*this, std::max(due, scheduler_.now_));
 }
 
 void Timer::set_endless(Time due) {
@@ -29,7 +19,7 @@ void Timer::set_endless(Time due) {
 }
 
 void Timer::cancel() {
-  if (std::exchange(pending_, false)) scheduler_.heap_of(*this).remove(id_);
+  if (std::exchange(pending_, false)) scheduler_.queue_of(*this).remove(*this);
 }
 
 Scheduler::Outcome Scheduler::run(Time limit) {
@@ -58,15 +48,15 @@ bool Scheduler::idle() const {
 }
 
 inline bool Scheduler::fire_next(Time limit) {
-  TimerHeap& heap = timeouts_.next() < work_.next() ? timeouts_ : work_;
-  const Time due = heap.next();
+  TimerQueue& queue = timeouts_.next() < work_.next() ? timeouts_ : work_;
+  const Time due = queue.next();
   if (due > limit || due == kNever) return false;
   if (due > horizon_) {
     // Other processes may set earlier timers meanwhile, so the caller looks again.
     catch_up_(due);
     return true;
   }
-  Timer& timer = heap.pop();
+  Timer& timer = queue.pop();
   timer.pending_ = false;
   now_ = due;
   timer.fired_in_epoch_ = epoch_;

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <vector>
 
 #include "model/sim/callback.hpp"
-#include "model/sim/timer_heap.hpp"
+#include "model/sim/timer_queue.hpp"
 
 namespace hcasim {
 
@@ -20,10 +20,13 @@ class Timer {
     timeout,
   };
 
-  Timer(Scheduler& scheduler, Callback<> callback, Kind kind = Kind::work);
+  using Needs = std::array<const void*, 4>;
+
+  Timer(Scheduler& scheduler, Callback<> callback, Kind kind = Kind::work)
+      : scheduler_(scheduler), callback_(callback), kind_(kind) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
-  ~Timer();
+  ~Timer() { cancel(); }
 
   bool pending() const { return pending_; }
   /// Replaces any earlier setting. A time in the past means now.
@@ -32,21 +35,25 @@ class Timer {
   /// without limit. Once it has fired in vain it no longer keeps the simulation from being idle.
   void set_endless(Time due);
   void cancel();
+  /// Names memory that the callback will read. It is a hint, and need not stay valid.
+  void will_need(const Needs& memory) { needs_ = memory; }
 
  private:
   friend class Scheduler;
+  friend class TimerQueue;
 
   Scheduler& scheduler_;
   Callback<> callback_;
   uint64_t fired_in_epoch_ = 0;
-  uint32_t id_;
+  Tournament<Timer>::Seat seat_ = 0;
   Kind kind_;
   bool pending_ = false;
   bool endless_ = false;
+  Needs needs_{};
 };
 
 /// The event queue that all modules of a simulation share. To SystemC it is one temporally
-/// decoupled process (see KernelClock), so an event costs a heap operation and not a delta cycle.
+/// decoupled process (see KernelClock), so an event costs a few comparisons and not a delta cycle.
 class Scheduler {
  public:
   enum class Outcome : uint8_t { stopped, idle, limit };
@@ -81,7 +88,7 @@ class Scheduler {
  private:
   friend class Timer;
 
-  TimerHeap& heap_of(const Timer& timer) {
+  TimerQueue& queue_of(const Timer& timer) {
     return timer.kind_ == Timer::Kind::work ? work_ : timeouts_;
   }
   bool idle() const;
@@ -95,9 +102,9 @@ class Scheduler {
   Time endless_grain_ = 1;
   uint64_t epoch_ = 1;
   bool stopping_ = false;
-  // Timeouts are many and rarely fire; apart, they leave the busy heap shallow.
-  TimerHeap work_;
-  TimerHeap timeouts_;
+  // Timeouts are many and rarely fire; apart, they leave the busy queue shallow.
+  TimerQueue work_;
+  TimerQueue timeouts_;
 };
 
 }  // namespace hcasim

@@ -211,9 +211,12 @@ Fault Requester::send_packet(const Request& request) {
   gap_.start(path, *packet);
   next_ = after;
   sent_ = std::max(sent_, after);
-  device_.port.send(std::move(packet), ready,
-                    last && !qp_.reliable() ? std::optional(qp_.number) : std::nullopt);
-  if (qp_.reliable()) restart_timer();
+  device_.port.send(std::move(packet), ready);
+  if (qp_.reliable()) {
+    restart_timer();
+  } else if (last) {
+    device_.port.report_departure_to(qp_.number);
+  }
   return std::nullopt;
 }
 

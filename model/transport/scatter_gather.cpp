@@ -8,7 +8,8 @@ namespace {
 
 /// Calls `move(number, sge, offset in the SGE, piece of data)` for each SGE that `data` touches.
 template <class Span, class Move>
-Fault for_each_piece(const SgeList& list, uint64_t offset, Span data, Move move) {
+[[gnu::always_inline]] inline Fault for_each_piece(const SgeList& list, uint64_t offset, Span data,
+                                                   const Move& move) {
   for (uint32_t number = 0; !data.empty(); ++number) {
     const Sge& sge = list.entries[number];
     if (offset >= sge.length) {

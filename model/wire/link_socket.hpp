@@ -27,9 +27,11 @@ class LinkSocket final : public LinkEnd,
                          tlm::tlm_fw_transport_if<LinkProtocol>,
                          tlm::tlm_bw_transport_if<LinkProtocol> {
   // First, so that a packet need not bring the sockets into the cache.
+  /// What is inside `twin_`, if there is one. It is called directly.
+  LinkEnd* far_end_ = nullptr;
+  /// The other end, if it is of this class and on this clock.
+  LinkSocket* twin_ = nullptr;
   LinkEnd* inside_;
-  /// The other end, if it is of this class and on this clock. It is then called directly.
-  const LinkSocket* twin_ = nullptr;
 
  public:
   tlm::tlm_initiator_socket<8, LinkProtocol> tx;
@@ -48,16 +50,23 @@ class LinkSocket final : public LinkEnd,
     if (&clock_ != &other.clock_) return;
     twin_ = &other;
     other.twin_ = this;
+    far_end_ = other.inside_;
+    other.far_end_ = inside_;
   }
-  void deliver_to(LinkEnd& inside) { inside_ = &inside; }
+  void deliver_to(LinkEnd& inside) {
+    inside_ = &inside;
+    if (twin_ != nullptr) twin_->far_end_ = &inside;
+  }
+  /// Null unless it can be called directly.
+  const LinkEnd* far_end() const { return far_end_; }
 
   bool offer(PacketPtr& packet, Arrival arrival) override {
-    if (twin_ != nullptr) return twin_->inside_->offer(packet, arrival);
+    if (far_end_ != nullptr) return far_end_->offer(packet, arrival);
     LinkTransfer transfer{&packet, arrival};
     return tx->nb_transport_fw(transfer, phase_, no_delay_) == tlm::TLM_COMPLETED;
   }
   void resume() override {
-    if (twin_ != nullptr) return twin_->inside_->resume();
+    if (far_end_ != nullptr) return far_end_->resume();
     LinkTransfer nothing;
     rx->nb_transport_bw(nothing, phase_, no_delay_);
   }

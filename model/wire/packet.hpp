@@ -82,13 +82,14 @@ inline constexpr uint32_t kMaxMtu = 4096;
 /// A raw QP's packet is a frame: the payload is all of it but the FCS, and `route` repeats its
 /// addresses.
 struct Packet {
-  Route route;
-  Transport transport;
   Bytes payload;
   /// Damaged on the way: its ICRC does not match.
   bool corrupt = false;
   /// It came to the port's receive side from the port's own send side.
   bool looped_back = false;
+  // Last, so that all that a switch reads lies in two cache lines.
+  Route route;
+  Transport transport;
 
   bool is_frame() const { return transport.service == Service::raw; }
 

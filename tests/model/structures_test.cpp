@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <random>
+#include <ranges>
 
 #include "model/firmware/mlx4/translation_table.hpp"
 #include "model/sim/scheduler.hpp"
@@ -26,12 +27,13 @@ struct Alarm {
   std::function<void()> again;
 };
 
-TEST(Scheduler, FiresByTimeAndThenInTheOrderOfSetting) {
+/// With so many timers, and so many different times to set them to.
+void check_order_of_firing(int timers, Time spread) {
   std::mt19937 random(1);
   Scheduler scheduler;
   std::vector<const Alarm*> fired;
   std::deque<Alarm> alarms;
-  for (int i = 0; i < 100; ++i) alarms.emplace_back(scheduler, fired);
+  for (int i = 0; i < timers; ++i) alarms.emplace_back(scheduler, fired);
 
   std::multimap<Time, const Alarm*> plan;
   for (int round = 0; round < 5000; ++round) {
@@ -40,7 +42,7 @@ TEST(Scheduler, FiresByTimeAndThenInTheOrderOfSetting) {
     if (random() % 4 == 0) {
       alarm.timer.cancel();
     } else {
-      alarm.timer.set(plan.emplace(scheduler.now() + random() % 40, &alarm)->first);
+      alarm.timer.set(plan.emplace(scheduler.now() + random() % spread, &alarm)->first);
     }
     const Time until = scheduler.now() + (random() % 3 == 0 ? 1 : 0);
     std::vector<const Alarm*> due;
@@ -50,6 +52,26 @@ TEST(Scheduler, FiresByTimeAndThenInTheOrderOfSetting) {
     scheduler.advance_to(until);
     ASSERT_EQ(fired, due) << "round " << round;
   }
+}
+
+TEST(Scheduler, FiresByTimeAndThenInTheOrderOfSetting) {
+  for (const int timers : {3, 20, 100, 600}) {
+    for (const Time spread : {2, 40, 1000}) check_order_of_firing(timers, spread);
+  }
+}
+
+TEST(Scheduler, TimersThatArePushedBackKeepTheirOrder) {
+  Scheduler scheduler;
+  std::vector<const Alarm*> fired;
+  std::deque<Alarm> alarms;
+  std::multimap<Time, const Alarm*> plan;
+  // Each three come before all that were set so far.
+  for (Time turn = 120; turn > 0; --turn) {
+    Alarm& alarm = alarms.emplace_back(scheduler, fired);
+    alarm.timer.set(plan.emplace(turn / 3, &alarm)->first);
+  }
+  scheduler.run();
+  EXPECT_TRUE(std::ranges::equal(fired, plan | std::views::values));
 }
 
 TEST(Scheduler, AnEndlessTimeoutGetsOneChanceInEachRun) {

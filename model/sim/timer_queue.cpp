@@ -1,0 +1,73 @@
+#include "model/sim/timer_queue.hpp"
+
+#include "model/sim/scheduler.hpp"
+
+namespace hcasim {
+namespace {
+
+/// Any address will do: a prefetch never faults.
+void prefetch(const void* memory, intptr_t lines_on) {
+  constexpr intptr_t kLineSize = 64;
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<intptr_t>(memory) + lines_on * kLineSize));
+}
+
+}  // namespace
+
+void TimerQueue::push(Timer& timer, Time due) {
+  due = std::min(due, kNever - 1);
+  if (count_ >= kLookAhead) [[unlikely]] {
+    if (due >= due_[1]) return push_later(timer, due, ++last_order_);
+    if (count_ == kMostSorted) {
+      push_later(*soon_[1], due_[1], --first_order_);
+      close_gap(1);
+    }
+  }
+  uint32_t gap = ++count_;
+  for (; due_[gap - 1] <= due; --gap) move(gap - 1, gap);
+  put(gap, &timer, due);
+}
+
+[[gnu::noinline]] void TimerQueue::push_later(Timer& timer, Time due, uint64_t order) {
+  using Later = Tournament<Timer>;
+  timer.seat_ = later_.add({Later::Rank{due} << 64 | order << Later::kSeatBits, &timer});
+}
+
+[[gnu::noinline]] void TimerQueue::close_gap(uint32_t position) {
+  for (; position < count_; ++position) move(position + 1, position);
+  --count_;
+}
+
+[[gnu::noinline]] void TimerQueue::remove(const Timer& timer) {
+  const uint32_t position =
+      std::find(soon_.data() + 1, soon_.data() + 1 + count_, &timer) - soon_.data();
+  if (position > count_) return later_.remove(timer.seat_);
+  close_gap(position);
+  if (!later_.empty() && count_ < kLookAhead) refill();
+}
+
+Timer& TimerQueue::pop() {
+  Timer& first = *soon_[count_--];
+  if (!later_.empty() && count_ < kLookAhead) refill();
+  return first;
+}
+
+[[gnu::noinline]] void TimerQueue::refill() {
+  const auto [rank, timer] = later_.take_least();
+#pragma GCC unroll 8
+  for (uint32_t gap = kLookAhead; gap > 1; --gap) move(gap - 1, gap);
+  put(1, timer, static_cast<Time>(rank >> 64));
+  ++count_;
+
+  // Owners keep what they use most beside their timers. By half way, that has come.
+  prefetch(timer, -1);
+  prefetch(timer, 0);
+  prefetch(timer, 1);
+  for (const void* memory : soon_[kLookAhead / 2]->needs_) {
+    if (memory == nullptr) break;
+    prefetch(memory, 0);
+    prefetch(memory, 1);
+  }
+}
+
+}  // namespace hcasim
