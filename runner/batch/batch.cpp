@@ -3,27 +3,40 @@
 #include <algorithm>
 
 #include "runner/batch/console.hpp"
-#include "runner/batch/output_file.hpp"
 #include "runner/batch/tables.hpp"
+#include "runner/output/whole_file.hpp"
 
 namespace hcasim::runner {
 namespace {
 
+/// Refuses two outputs that would write over each other. Returns whether one has stdout.
+bool claim_outputs(const std::vector<std::string>& paths) {
+  std::set<std::filesystem::path> taken;
+  for (const std::string& path : paths) {
+    if (path.empty() || path == "/dev/null" || names_folder(path)) continue;
+    if (taken.insert(std::filesystem::path(path).lexically_normal()).second) continue;
+    throw InputError(path == "-" ? "only one output can have stdout, and --json takes it too"
+                                 : path + ": two outputs would use this file; give each its own");
+  }
+  return taken.contains("-");
+}
+
 /// Checks the outputs, and makes the console for the runs that these jobs or records stand for.
 template <class Runs>
-Console open_reports(const Runs& runs, const ReportOptions& reports, bool verbose) {
-  const int on_stdout = int{reports.json} + int{reports.junit == "-"} + int{reports.csv == "-"};
-  if (on_stdout > 1) throw InputError("only one of --json, --junit and --csv can have stdout");
+Console open_reports(const Runs& runs, const ReportOptions& reports, bool verbose,
+                     std::vector<std::string> outputs = {}) {
+  outputs.insert(outputs.end(), {reports.json ? "-" : "", reports.junit, reports.csv});
+  const bool stdout_is_taken = claim_outputs(outputs);
   if (!reports.junit.empty()) check_writable(reports.junit);
   if (!reports.csv.empty()) check_writable(reports.csv);
   std::vector<RunTitle> titles;
   for (const auto& run : runs) titles.push_back(run.title);
-  return {on_stdout == 0 ? stdout : stderr, titles, verbose};
+  return {stdout_is_taken ? stderr : stdout, titles, verbose};
 }
 
 ExitStatus close_reports(Console& console, const Records& records, const ReportOptions& reports) {
   console.summarise();
-  write_whole("-", reports.json ? to_json(records) : "");
+  if (reports.json) write_whole("-", to_json(records));
   if (!reports.junit.empty()) write_whole(reports.junit, to_junit(records));
   if (!reports.csv.empty()) write_whole(reports.csv, to_csv(records));
   Verdict worst = Verdict::passed;
@@ -53,10 +66,12 @@ RunResult run_job(const Job& job, const BatchOptions& options, RunHooks hooks) {
 
 ExitStatus run_batch(const BatchOptions& options) {
   const std::vector<Job> jobs = plan_jobs(options.selection);
+  std::vector<std::string> outputs;
   for (const BatchExtension& extension : options.extensions) {
     if (extension.begin) extension.begin(jobs);
+    if (extension.outputs) std::ranges::move(extension.outputs(), std::back_inserter(outputs));
   }
-  Console console = open_reports(jobs, options.reports, options.isolation.verbose);
+  Console console = open_reports(jobs, options.reports, options.isolation.verbose, outputs);
   Records records;
   isolate(
       jobs.size(), options.isolation,

@@ -20,6 +20,8 @@ struct BatchExtension {
   std::function<Observers(const Job& job, const RunSetting& setting)> observe;
   /// In the parent, after the last run. The results hold what the observers attached.
   std::function<void(const Records& records)> end;
+  /// What it was told to write to, as the user gave it.
+  std::function<std::vector<std::string>()> outputs;
 };
 
 struct BatchOptions {

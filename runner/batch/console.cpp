@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "runner/engine/transcript.hpp"
+#include "runner/output/streamed_file.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -57,16 +58,10 @@ std::string Console::painted(Verdict verdict, std::string_view text) const {
   return fmt::format("\033[1;{}m{}\033[0m", kWordings[raw(verdict)].colour, text);
 }
 
-void Console::report(const Record& record) {
+std::string Console::line_of(const Record& record) const {
   const RunResult& result = record.result;
   const Verdict verdict = result.verdict;
   const RunTitle& title = record.title;
-  ++counts_[verdict];
-  ++reported_;
-  clear_progress();
-  if (!record.transcript.empty()) {
-    fmt::print(out_, "{} on {}\n{}", title.scenario, title.variant(), record.transcript);
-  }
   std::string line = fmt::format(
       "{}  {:{}}  {:{}}  ", painted(verdict, fmt::format("{:5}", kWordings[raw(verdict)].label)),
       title.scenario, name_width_, title.variant(), variant_width_);
@@ -76,18 +71,28 @@ void Console::report(const Record& record) {
     for (const auto& [what, value] : result.measurements)
       line += fmt::format(", {} {:g}", what, value);
   }
-  fmt::print(out_, "{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  return line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+}
+
+void Console::report(const Record& record) {
+  const RunResult& result = record.result;
+  const Verdict verdict = result.verdict;
+  ++counts_[verdict];
+  ++reported_;
+  clear_progress();
+  if (!record.transcript.empty()) {
+    say(fmt::format("{} on {}\n{}", record.title.scenario, record.title.variant(),
+                    record.transcript));
+  }
+  say(line_of(record));
   if (verdict == Verdict::bad_input) {
-    std::fflush(out_);
     if (refusals_.insert(result.message).second) fmt::print(stderr, "{}\n", result.message);
   } else if (verdict > Verdict::skipped) {
     const bool shown = verbose_ && verdict == Verdict::failed;
-    fmt::print(out_, "{}", indented(result.message));
-    if (!shown && !record.output.empty())
-      fmt::print(out_, "{}", indented("printed:\n" + record.output));
+    say(indented(result.message));
+    if (!shown && !record.output.empty()) say(indented("printed:\n" + record.output));
   }
-  if (!record.transcript.empty()) fmt::print(out_, "\n");
-  std::fflush(out_);
+  if (!record.transcript.empty()) say("\n");
   show_progress();
 }
 
@@ -98,8 +103,14 @@ void Console::summarise() {
     parts.push_back(
         painted(verdict, fmt::format("{} {}", count, kWordings[raw(verdict)].in_summary)));
   }
-  fmt::print(out_, "{}{}{}\n", count_of(total_, "run"), parts.empty() ? "" : ": ",
-             fmt::join(parts, ", "));
+  say(fmt::format("{}{}{}\n", count_of(total_, "run"), parts.empty() ? "" : ": ",
+                  fmt::join(parts, ", ")));
+}
+
+void Console::say(std::string_view text) const {
+  if (std::fwrite(text.data(), 1, text.size(), out_) != text.size() || std::fflush(out_) != 0) {
+    cannot_write("-", "the output", errno);
+  }
 }
 
 void Console::show_progress() const {

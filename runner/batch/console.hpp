@@ -18,6 +18,8 @@ class Console {
 
  private:
   std::string painted(Verdict verdict, std::string_view text) const;
+  std::string line_of(const Record& record) const;
+  void say(std::string_view text) const;
   void show_progress() const;
   void clear_progress() const;
 

@@ -47,6 +47,7 @@ class MemoryFile {
 
 struct Child {
   size_t index = 0;
+  pid_t parent = getpid();
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   MemoryFile result;
   MemoryFile output;
@@ -64,9 +65,19 @@ RunHooks hooks_for(const Child& child, bool verbose) {
   return hooks;
 }
 
+/// Not SIGKILL, which would not wait until a golden trace is in its place.
+void end_with_parent(pid_t parent) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  std::signal(SIGTERM, SIG_DFL);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (getppid() != parent) raise(SIGTERM);
+}
+
 [[noreturn]] void be_child(const Child& child, const Isolation& isolation,
                            const std::function<RunResult(size_t, RunHooks)>& work) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  end_with_parent(child.parent);
   dup2(child.output.fd, STDOUT_FILENO);
   dup2(child.output.fd, STDERR_FILENO);
   std::setvbuf(stdout, nullptr, _IONBF, 0);

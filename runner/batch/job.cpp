@@ -8,6 +8,7 @@
 #include "runner/config/profiles.hpp"
 #include "runner/config/scalars.hpp"
 #include "runner/input_error.hpp"
+#include "runner/scenario/catalogue.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -48,6 +49,16 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
+/// For a file that is not there, what may have been meant.
+std::string hint_for(const fs::path& file) {
+  std::error_code ignored;
+  if (fs::exists(file, ignored)) return "";
+  const std::string name = file.string();
+  if (fs::exists(name + ".yaml", ignored)) return fmt::format("; did you mean {}.yaml?", name);
+  if (!fs::exists(scenario_folder() / "examples" / (name + ".yaml"), ignored)) return "";
+  return fmt::format("; 'hcasim example {0} > {0}.yaml' writes the example of this name", name);
+}
+
 class Planner {
  public:
   explicit Planner(const Selection& selection) {
@@ -71,7 +82,8 @@ class Planner {
       }
     } catch (const InputError& error) {
       jobs.resize(before);
-      jobs.push_back({{.file = file, .scenario = prefix / file.stem()}, error.what()});
+      jobs.push_back(
+          {{.file = file, .scenario = prefix / file.stem()}, error.what() + hint_for(file)});
     }
   }
 

@@ -21,10 +21,6 @@ const Choices kVerdicts{"verdict",
                          {"timed_out", Verdict::timed_out},
                          {"bad_input", Verdict::bad_input}}};
 
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
-}
-
 void write_result(const RunResult& result, Json& json) {
   json["verdict"] = name(result.verdict);
   json["message"] = result.message;
@@ -99,7 +95,7 @@ std::string to_json(const Records& records) {
     json["output"] = record.output;
     all.push_back(std::move(json));
   }
-  return dump(all) + '\n';
+  return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Records merge_json(const std::vector<std::string>& files) {
@@ -127,7 +123,5 @@ Records merge_json(const std::vector<std::string>& files) {
   for (auto& [index, record] : by_index) records.push_back(std::move(record));
   return records;
 }
-
-std::string valid_utf8(const std::string& text) { return Json::parse(dump(Json(text))); }
 
 }  // namespace hcasim::runner

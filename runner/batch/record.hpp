@@ -24,7 +24,4 @@ std::string to_json(const Records& records);
 /// which a run is missing or repeated.
 Records merge_json(const std::vector<std::string>& files);
 
-/// With U+FFFD for each byte that is not UTF-8.
-std::string valid_utf8(const std::string& text);
-
 }  // namespace hcasim::runner

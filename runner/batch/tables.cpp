@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runner/output/escape.hpp"
+
 namespace hcasim::runner {
 namespace {
 
@@ -31,15 +33,6 @@ std::string test_case(const Record& record) {
   return xml + "    </testcase>\n";
 }
 
-std::string csv_cell(std::string text) {
-  // A spreadsheet would take it for a formula.
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 using Row = std::vector<std::pair<std::string, std::string>>;
 
 Row row_of(const Record& record) {
@@ -56,22 +49,6 @@ Row row_of(const Record& record) {
 }
 
 }  // namespace
-
-std::string escape_xml(const std::string& text) {
-  std::string escaped;
-  for (const char letter : valid_utf8(text)) {
-    const auto byte = static_cast<uint8_t>(letter);
-    if (std::string_view("<>&\"'").find(letter) != std::string_view::npos) {
-      escaped += fmt::format("&#{};", byte);
-    } else if (byte < ' ' && letter != '\n' && letter != '\t') {
-      // XML cannot hold these in any form.
-      escaped += fmt::format("\\x{:02x}", byte);
-    } else {
-      escaped += letter;
-    }
-  }
-  return escaped;
-}
 
 std::string to_junit(const Records& records) {
   std::map<std::string_view, size_t> counts;

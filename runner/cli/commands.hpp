@@ -18,7 +18,8 @@ void add_exec_command(CLI::App& app, std::span<char* const> arguments, int& stat
 void add_decode_command(CLI::App& app);
 /// `adapters`, `example`, `keys` and `schema`.
 void add_starter_commands(CLI::App& app);
-/// These two describe all of `app`.
+/// These describe all of `app`.
+void add_help_command(CLI::App& app);
 void add_manual_command(CLI::App& app);
 void add_completion_command(CLI::App& app);
 

@@ -3,9 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "runner/batch/output_file.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/cli/options.hpp"
 #include "runner/config/profiles.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/scenario/catalogue.hpp"
 
 namespace hcasim::runner {
@@ -24,35 +25,35 @@ _hcasim() {{
     words=
   elif [[ $before == --adapter ]]; then
     words='{adapters}'
+  elif [[ $before == --link ]]; then
+    words='infiniband ethernet'
+  elif [[ $before == --rtl ]]; then
+    words='cqe_writer doorbell port'
   elif [[ $word == -* ]]; then
     case ${{COMP_WORDS[1]}} in
 {cases}    esac
-  elif [[ $before == example ]]; then
-    words='{examples}'
+  elif ((COMP_CWORD == 2)); then
+    case $before in
+      example) words='{examples}' ;;
+      help) words='{commands}' ;;
+      perf) words='{{write,send,read,atomic}}_{{lat,bw}}' ;;
+      schema) words='scenario profile' ;;
+    esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }}
 complete -o default -F _hcasim hcasim
 )bash";
 
-std::string long_options(const CLI::App& command) {
-  std::vector<std::string> names;
-  for (const CLI::Option* option : command.get_options()) {
-    if (option->get_group().empty()) continue;
-    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
-  }
-  return fmt::to_string(fmt::join(names, " "));
-}
-
 std::string completion_script(const CLI::App& app) {
-  std::vector<std::string> commands;
   std::string cases;
   for (const CLI::App* command : app.get_subcommands({})) {
-    commands.push_back(command->get_name());
-    cases += fmt::format("      {}) words='{}' ;;\n", command->get_name(), long_options(*command));
+    cases += fmt::format("      {}) words='{}' ;;\n", command->get_name(),
+                         fmt::join(long_options(*command), " "));
   }
-  return fmt::format(kCompletionScript, fmt::arg("commands", fmt::join(commands, " ")),
-                     fmt::arg("options", long_options(app)), fmt::arg("cases", cases),
+  return fmt::format(kCompletionScript, fmt::arg("commands", fmt::join(command_names(app), " ")),
+                     fmt::arg("options", fmt::join(long_options(app), " ")),
+                     fmt::arg("cases", cases),
                      fmt::arg("adapters", fmt::join(shipped_adapters(), " ")),
                      fmt::arg("examples", fmt::join(example_names(), " ")));
 }

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/options.hpp"
 #include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
 #include "runner/exec/exec.hpp"
@@ -10,23 +11,19 @@ namespace hcasim::runner {
 void add_exec_command(CLI::App& app, std::span<char* const> arguments, int& status) {
   const auto options = std::make_shared<ExecOptions>();
   CLI::App* command = app.add_subcommand("exec", "Run a verbs program on simulated adapters");
-  const auto add_text = [&](const char* name, const char* type, std::string& value,
-                            const char* help) {
-    return command->add_option(name, value, help)
-        ->type_name(type)
-        ->check([](const std::string& text) { return text.empty() ? "is empty" : ""; });
-  };
   const CLI::Option* words =
       command->add_option("COMMAND", options->command, "The program and its arguments")->required();
   const std::array<const CLI::Option*, 5> for_any_member{
       words,
-      add_text("--adapter", "NAME|FILE", options->adapter, "Of both hosts (default: connectx-5)"),
-      add_text("--link", "LINK", options->link, "infiniband (the default) or ethernet"),
-      add_text("--fabric", "NAME", options->fabric,
+      add_text(*command, "--adapter", "NAME|FILE", options->adapter,
+               "Of both hosts (default: connectx-5)"),
+      add_text(*command, "--link", "LINK", options->link, "infiniband (the default) or ethernet"),
+      add_text(*command, "--fabric", "NAME", options->fabric,
                "Share the adapters with commands that give this name"),
       command->add_flag("-q,--quiet", options->quiet,
                         "Do not give the reasons for errors and drops")};
-  add_text("--faults", "FILE", options->faults, "Inject these, written as a scenario's faults are");
+  add_text(*command, "--faults", "FILE", options->faults,
+           "Inject these, written as a scenario's faults are");
   command->add_option("--seed", options->seed, "Seed the faults and the back-pressure with this")
       ->type_name("N");
   add_trace_options(*command, options->traces);

@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include "runner/batch/output_file.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/output/whole_file.hpp"
 
 namespace hcasim::runner {
 namespace {

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "runner/cli/commands.hpp"
+#include "runner/cli/options.hpp"
 #include "runner/perf/calibration/commands.hpp"
 #include "runner/perf/perf.hpp"
 
@@ -92,8 +93,7 @@ void add_accuracy_command(CLI::App& app, int& status) {
       app.add_subcommand("accuracy", "Compare the model with published measurements");
   command->add_option("FILE", options->files, "Measurements (default: all that are shipped)");
   command->add_flag("-v,--verbose", options->verbose, "Print every figure");
-  command->add_option("--plot", options->plot, "Draw model against measurement, as SVG")
-      ->type_name("FILE");
+  add_output(*command, "--plot", options->plot, "Draw model against measurement, as SVG");
   command->add_flag("--refit", options->refit,
                     "Fit the profiles anew, and give each source's error when it is left out");
   command->footer(R"(Example:

@@ -2,7 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "runner/batch/output_file.hpp"
+#include "runner/cli/options.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/rtl/cosimulation.hpp"
 #include "runner/trace/run_files.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 /// FST is written with seeks, and the name may become a link.
 std::string check_waves_path(const std::string& path) {
   const bool plain =
-      !path.empty() && path != "-" && !std::filesystem::is_other(path) &&
+      path != "-" && !std::filesystem::is_other(path) &&
       !std::filesystem::absolute(path).lexically_normal().string().starts_with("/dev/");
   return plain ? "" : "name a file; waves cannot go to a pipe or a device";
 }
@@ -41,8 +42,7 @@ void add_rtl_options(CLI::App& command, RtlOptions& options) {
       ->check(CLI::Range(0, 100).description(""))
       ->needs(blocks)
       ->group(kGroup);
-  command.add_option("--fst", options.fst, "Write the blocks' waves for GTKWave")
-      ->type_name("FILE")
+  add_output(command, "--fst", options.fst, "Write the blocks' waves for GTKWave")
       ->check(check_waves_path)
       ->needs(blocks)
       ->group(kGroup);
@@ -73,7 +73,8 @@ BatchExtension add_cosimulation_options(CLI::App& command) {
                 observers.push_back(std::make_unique<Cosimulation>(
                     state->designs, std::move(options), setting.scenario.seed, setting.events));
                 return observers;
-              }};
+              },
+          .outputs = [state] { return std::vector{state->options.fst}; }};
 }
 
 }  // namespace hcasim::runner

@@ -2,6 +2,7 @@
 
 #include "runner/batch/batch.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/cli/options.hpp"
 #include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
 
@@ -10,9 +11,8 @@ namespace {
 
 void add_report_options(CLI::App& command, ReportOptions& reports) {
   command.add_flag("--json", reports.json, "Print one JSON array, with an object for each run");
-  command.add_option("--junit", reports.junit, "Write JUnit XML")->type_name("FILE");
-  command.add_option("--csv", reports.csv, "Write a row for each run, with swept keys and times")
-      ->type_name("FILE");
+  add_output(command, "--junit", reports.junit, "Write JUnit XML");
+  add_output(command, "--csv", reports.csv, "Write a row for each run, with swept keys and times");
 }
 
 void add_selection_options(CLI::App& command, Selection& selection) {
@@ -52,6 +52,8 @@ void add_run_command(CLI::App& app, int& status) {
   options->extensions.push_back(add_cosimulation_options(*command));
   command->footer(R"help(Examples:
   hcasim run -v mine.yaml
+  hcasim run mine.yaml --golden traces --update
+  hcasim run mine.yaml --golden traces
   hcasim run "$(hcasim example --folder)" --adapter connectx-3 --junit results.xml
   hcasim run lossy.yaml --set qps.a.mtu=4096 --set pcie.lanes=8 --seed 7
 

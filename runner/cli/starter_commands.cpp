@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "runner/batch/output_file.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/scenario/catalogue.hpp"
 #include "runner/scenario/reference.hpp"
 #include "runner/scenario/schema.hpp"

@@ -2,35 +2,33 @@
 
 #include <CLI/CLI.hpp>
 
+#include "runner/cli/options.hpp"
+
 namespace hcasim::runner {
 namespace {
 
 constexpr const char* kGroup = "Traces";
 
-CLI::Option* add_text(CLI::App& command, const char* name, const char* type, std::string& value,
-                      const char* help) {
-  // An unset variable in a CI script must not switch a check off in silence.
-  const auto refuse_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
-  return command.add_option(name, value, help)->type_name(type)->group(kGroup)->check(refuse_empty);
-}
-
 }  // namespace
 
 void add_trace_options(CLI::App& command, TraceOptions& options) {
-  add_text(command, "--trace", "FILE", options.trace, "Write a line for each event");
+  add_output(command, "--trace", options.trace, "Write a line for each event")->group(kGroup);
   add_text(command, "--trace-kinds", "LIST", options.kinds,
-           "Keep only these kinds, as in cqe,poll, or all but these, as in -dma,-rx");
+           "Keep only these kinds, as in cqe,poll, or all but these, as in -dma,-rx")
+      ->group(kGroup);
   command
       .add_option("--trace-limit", options.limit,
                   "List the first N events, and keep only digests of the rest (0: list all)")
       ->type_name("N")
       ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
       ->group(kGroup);
-  add_text(command, "--pcap", "FILE", options.pcap, "Capture the packets for Wireshark");
-  add_text(command, "--timeline", "FILE", options.timeline, "Write a timeline for Perfetto");
-  add_text(command, "--vcd", "FILE", options.vcd,
-           "Write doorbells, indices and states for GTKWave");
-  add_text(command, "--report", "FILE", options.report, "Write one HTML page that shows it all");
+  add_output(command, "--pcap", options.pcap, "Capture the packets for Wireshark")->group(kGroup);
+  add_output(command, "--timeline", options.timeline, "Write a timeline for Perfetto")
+      ->group(kGroup);
+  add_output(command, "--vcd", options.vcd, "Write doorbells, indices and states for GTKWave")
+      ->group(kGroup);
+  add_output(command, "--report", options.report, "Write one HTML page that shows it all")
+      ->group(kGroup);
 }
 
 BatchExtension add_recording_options(CLI::App& command) {
@@ -38,7 +36,8 @@ BatchExtension add_recording_options(CLI::App& command) {
   add_trace_options(command, options->traces);
   GoldenOptions& golden = options->golden;
   CLI::Option* folder = add_text(command, "--golden", "DIR", golden.folder,
-                                 "Fail a run whose trace differs from the one stored here");
+                                 "Fail a run whose trace differs from the one stored here")
+                            ->group(kGroup);
   CLI::Option* update = command.add_flag("--update", golden.update, "Store the traces instead")
                             ->needs(folder)
                             ->group(kGroup);

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "runner/batch/isolate.hpp"
-#include "runner/batch/output_file.hpp"
 #include "runner/input_error.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/perf/table.hpp"
 
 namespace hcasim::runner::perf {

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "runner/batch/output_file.hpp"
 #include "runner/engine/transcript.hpp"
+#include "runner/output/scratch_folder.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/trace/provider_entropy.hpp"
 #include "runner/trace/report/report_page.hpp"
 #include "runner/trace/run_files.hpp"
@@ -59,7 +60,11 @@ class BatchRecorder {
       : options_(std::move(options)), traces_(options_->traces), golden_(options_->golden) {}
 
   void begin(const std::vector<Job>& jobs) {
+    // Refuses bad kinds once, and not in each run.
     traces_.detail();
+    if (fs::exists(golden_.folder) && !fs::is_directory(golden_.folder)) {
+      throw InputError(golden_.folder + ": --golden takes the folder of the traces, not a file");
+    }
     runs_ = jobs.size();
     // A run's own stdout leads to the batch, and not to the user.
     joins_traces_ = !traces_.trace.empty() && !names_folder(traces_.trace) &&
@@ -104,6 +109,10 @@ class BatchRecorder {
     if (!traces_.report.empty()) write_report(records);
     scratch_.reset();
     tell(records);
+  }
+
+  std::vector<std::string> outputs() const {
+    return {traces_.trace, traces_.report, traces_.pcap, traces_.timeline, traces_.vcd};
   }
 
  private:
@@ -175,8 +184,10 @@ class BatchRecorder {
           records, [&](const Record& run) { return run.result.attachments.contains(attachment); });
     };
     if (golden_.update) {
-      fmt::print(stderr, "{} written to {}\n",
-                 count_of(runs_with(GoldenCheck::kRewritten), "golden trace"), golden_.folder);
+      const size_t same = runs_with(GoldenCheck::kUnchanged);
+      fmt::print(stderr, "{} written to {}{}\n",
+                 count_of(runs_with(GoldenCheck::kRewritten), "golden trace"), golden_.folder,
+                 same == 0 ? "" : fmt::format(", {} unchanged", same));
     }
     if (const size_t changed = runs_with(GoldenCheck::kTimingChanged)) {
       fmt::print(stderr, "Only the timing changed in {}\n", count_of(changed, "run"));
@@ -205,7 +216,8 @@ BatchExtension record_runs(std::shared_ptr<const RecordingOptions> options) {
   const auto batch = std::make_shared<BatchRecorder>(std::move(options));
   return {std::bind_front(&BatchRecorder::begin, batch),
           std::bind_front(&BatchRecorder::observe, batch),
-          std::bind_front(&BatchRecorder::end, batch)};
+          std::bind_front(&BatchRecorder::end, batch),
+          std::bind_front(&BatchRecorder::outputs, batch)};
 }
 
 }  // namespace hcasim::runner

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runner/input_error.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/trace/golden/behaviour.hpp"
 
 namespace hcasim::runner {
@@ -35,11 +35,6 @@ std::string stem_of(const RunTitle& title) {
   return fmt::format("{}.{:x}", stem.substr(0, kLongestStem), digest_of(stem));
 }
 
-bool names_folder(const std::string& path) {
-  std::error_code ignored;
-  return path.ends_with('/') || fs::is_directory(path, ignored);
-}
-
 fs::path file_of(const RunTitle& title, const std::string& path, std::string_view extension) {
   std::string stem = stem_of(title);
   if (names_folder(path)) return fs::path(path) / stem.append(extension);
@@ -70,15 +65,6 @@ fs::path golden_of(const RunTitle& title, const fs::path& folder) {
     found |= exists;
   }
   return best;
-}
-
-void make_parent_folders(const fs::path& file) {
-  std::error_code error;
-  if (file.has_parent_path()) fs::create_directories(file.parent_path(), error);
-  if (error) {
-    throw InputError(fmt::format("{}: cannot make the folder: {}", file.parent_path().string(),
-                                 error.message()));
-  }
 }
 
 }  // namespace hcasim::runner

@@ -9,9 +9,6 @@ namespace hcasim::runner {
 /// the folder that it is put in.
 std::string stem_of(const RunTitle& title);
 
-/// Whether the user's path names a folder: one that exists, or with a '/' at its end.
-bool names_folder(const std::string& path);
-
 /// The run's file in a folder; `path` itself if there is only one run; else `path` with the stem
 /// before its extension.
 std::filesystem::path file_of(const RunTitle& title, const std::string& path,
@@ -20,8 +17,5 @@ std::filesystem::path file_of(const RunTitle& title, const std::string& path,
 /// The run's golden trace. It is found as well when the command names only a part of the suite
 /// that wrote it.
 std::filesystem::path golden_of(const RunTitle& title, const std::filesystem::path& folder);
-
-/// Throws InputError.
-void make_parent_folders(const std::filesystem::path& file);
 
 }  // namespace hcasim::runner

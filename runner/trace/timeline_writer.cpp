@@ -1,9 +1,9 @@
 #include "runner/trace/timeline_writer.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include "model/wire/packet.hpp"
-#include "runner/trace/json_string.hpp"
+#include "runner/output/escape.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -55,9 +55,10 @@ void TimelineWriter::on_event(const Event& event) {
   }
   const Time duration = kind == LineKind::tx ? std::get<PacketEvent>(event.data).duration : 0;
   const std::string_view line = text_.line(event);
-  write_slice(event.node, kLegNames.size() + raw(kind), event.time, event.time + duration,
-              fmt::format(R"("name":"{}","args":{{"event":{}}})", slice_name(event),
-                          json_string(line.substr(line.find_first_not_of(' ')))));
+  start_slice(event.node, kLegNames.size() + raw(kind), event.time, event.time + duration)
+      << R"("name":")" << slice_name(event) << R"(","args":{"event":)"
+      << JsonString{line.substr(line.find_first_not_of(' '))} << "}}";
+  file_.write(slice_.view());
 }
 
 void TimelineWriter::finish() {
@@ -69,41 +70,43 @@ void TimelineWriter::finish() {
 void TimelineWriter::write_request(const TrackedRequest& request) {
   // Slices that start together are read in no certain order, which would break the flow. So a leg
   // that took no time is left out, unless it is the last.
-  std::vector<std::tuple<size_t, Time, Time>> legs;
+  struct Span {
+    size_t leg;
+    Time from, to;
+  };
+  std::array<Span, kLegNames.size()> spans;
+  size_t count = 0;
   request.for_each_leg([&](size_t leg, Time from, Time to) {
-    if (!legs.empty() && std::get<1>(legs.back()) / kNanosecond == from / kNanosecond)
-      legs.pop_back();
-    legs.emplace_back(leg, from, to);
+    if (count != 0 && spans[count - 1].from / kNanosecond == from / kNanosecond) --count;
+    spans[count++] = {leg, from, to};
   });
-  std::string members = fmt::format(
-      R"("name":"{}{}","args":{{"qp":{},"bytes":{},"failed":{}}})", request.opcode,
-      request.wr_id ? fmt::format(" {}", *request.wr_id) : "",
-      json_string(names_.qp(request.node, request.qpn)), request.length, request.failed);
-  if (legs.size() > 1) members += fmt::format(R"(,"bind_id":"{:#x}")", ++requests_);
-  const size_t shared = members.size();
-  for (size_t i = 0; i < legs.size(); ++i) {
-    members.resize(shared);
-    if (i != 0) members += R"(,"flow_in":true)";
-    if (i + 1 != legs.size()) members += R"(,"flow_out":true)";
-    const auto [leg, from, to] = legs[i];
-    write_slice(request.node, leg, from, to, members);
+
+  members_.clear();
+  members_ << R"("name":")" << request.opcode;
+  if (request.wr_id) members_ << ' ' << *request.wr_id;
+  members_ << R"(","args":{"qp":)" << JsonString{names_.qp(request.node, request.qpn)}
+           << R"(,"bytes":)" << request.length << R"(,"failed":)"
+           << (request.failed ? "true}" : "false}");
+  if (count > 1) members_ << R"(,"bind_id":"0x)" << Hex{++requests_} << '"';
+  for (size_t i = 0; i < count; ++i) {
+    start_slice(request.node, spans[i].leg, spans[i].from, spans[i].to) << members_.view();
+    if (i != 0) slice_ << R"(,"flow_in":true)";
+    if (i + 1 != count) slice_ << R"(,"flow_out":true)";
+    file_.write((slice_ << '}').view());
   }
 }
 
-void TimelineWriter::write_slice(NodeId node, size_t track, Time from, Time to,
-                                 std::string_view members) {
+TextBuffer& TimelineWriter::start_slice(NodeId node, size_t track, Time from, Time to) {
   // Perfetto counts whole nanoseconds. Rounded there, neighbours could come to overlap.
   const Time start = from / kNanosecond;
   const Time duration = to / kNanosecond - start;
   const uint32_t thread = thread_for(node, track, start, start + duration);
-  buffer_.clear();
-  fmt::format_to(
-      std::back_inserter(buffer_),
-      FMT_COMPILE(",\n{{\"ph\":\"X\",\"cat\":\"{}\",\"pid\":{},\"tid\":{},\"ts\":{}.{:03},"
-                  "\"dur\":{}.{:03},{}}}"),
-      track_name(track), process_of(node), thread, start / 1000, start % 1000, duration / 1000,
-      duration % 1000, members);
-  file_.write(buffer_);
+  slice_.clear();
+  return slice_ << ",\n"
+                   R"({"ph":"X","cat":")"
+                << track_name(track) << R"(","pid":)" << process_of(node) << R"(,"tid":)" << thread
+                << R"(,"ts":)" << Thousandths{start} << R"(,"dur":)" << Thousandths{duration}
+                << ',';
 }
 
 uint32_t TimelineWriter::thread_for(NodeId node, size_t track, Time from, Time to) {

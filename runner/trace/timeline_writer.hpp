@@ -2,8 +2,8 @@
 
 #include <queue>
 
+#include "runner/output/streamed_file.hpp"
 #include "runner/trace/request_tracker.hpp"
-#include "runner/trace/streamed_file.hpp"
 #include "runner/trace/text/event_text.hpp"
 #include "runner/trace/text/kinds.hpp"
 
@@ -29,8 +29,9 @@ class TimelineWriter : public Recorder {
   };
 
   void write_request(const TrackedRequest& request);
-  /// `members` are further members of the JSON object. Tracks are the legs, then the line kinds.
-  void write_slice(NodeId node, size_t track, Time from, Time to, std::string_view members);
+  /// Fills `slice_` up to the members that the caller adds. Tracks are the legs, then the line
+  /// kinds.
+  TextBuffer& start_slice(NodeId node, size_t track, Time from, Time to);
   uint32_t thread_for(NodeId node, size_t track, Time from, Time to);
 
   StreamedFile file_;
@@ -41,7 +42,9 @@ class TimelineWriter : public Recorder {
   std::map<NodeId, std::array<Track, kLegNames.size() + kLineKindNames.size()>> tracks_;
   uint32_t threads_ = 0;
   uint64_t requests_ = 0;
-  std::string buffer_;
+  TextBuffer slice_;
+  /// What the slices of one request have in common.
+  TextBuffer members_;
 };
 
 }  // namespace hcasim::runner

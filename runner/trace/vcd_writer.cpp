@@ -1,6 +1,6 @@
 #include "runner/trace/vcd_writer.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include <set>
 
@@ -35,64 +35,76 @@ struct VcdWriter::Changes {
   VcdWriter& vcd;
   NodeId node;
 
-  void set(Block block, uint32_t number, std::string_view name, uint32_t width,
-           uint64_t value) const {
-    vcd.change(vcd.signal({node, block, number}, name, width), value);
-  }
-  void count(Block block, uint32_t number, std::string_view name) const {
-    Signal& counter = vcd.signal({node, block, number}, name, 32);
-    vcd.change(counter, static_cast<uint32_t>(counter.value.value_or(0) + 1));
-  }
-  void pulse(Block block, uint32_t number, std::string_view name) const {
-    set(block, number, name, 0, 0);
+  /// The signals of one scope.
+  struct Part {
+    VcdWriter& vcd;
+    Signals& signals;
+
+    const Part& set(std::string_view name, uint32_t width, uint64_t value) const {
+      vcd.change(vcd.signal(signals, name, width), value);
+      return *this;
+    }
+    const Part& count(std::string_view name) const {
+      Signal& counter = vcd.signal(signals, name, 32);
+      vcd.change(counter, static_cast<uint32_t>(counter.value.value_or(0) + 1));
+      return *this;
+    }
+    const Part& pulse(std::string_view name) const { return set(name, 0, 0); }
+  };
+  Part in(Block block, uint32_t number) const {
+    return {vcd, vcd.signals_of({node, block, number})};
   }
 
   void operator()(const PostEvent& post) const {
-    count(post.shared ? Block::srq : Block::qp, post.queue,
-          post.is_send ? "sends_posted" : "receives_posted");
+    in(post.shared ? Block::srq : Block::qp, post.queue)
+        .count(post.is_send ? "sends_posted" : "receives_posted");
   }
   void operator()(const DoorbellEvent& event) const {
     const Doorbell& bell = event.doorbell;
     if (bell.kind == Doorbell::Kind::cq_arm) {
-      pulse(Block::cq, bell.number, "arm");
+      in(Block::cq, bell.number).pulse("arm");
     } else if (bell.kind == Doorbell::Kind::eq_update) {
-      set(Block::eq, bell.number, "consumer_index", 24, bell.index & kMask24);
+      in(Block::eq, bell.number).set("consumer_index", 24, bell.index & kMask24);
     } else {
-      pulse(Block::qp, bell.number, "doorbell");
-      set(Block::qp, bell.number, "blueflame", 1, bell.kind == Doorbell::Kind::blueflame);
+      in(Block::qp, bell.number)
+          .pulse("doorbell")
+          .set("blueflame", 1, bell.kind == Doorbell::Kind::blueflame);
     }
   }
   void operator()(const WqeEvent& wqe) const {
-    set(Block::qp, raw(wqe.qpn), "wqe_index", 16, wqe.index);
+    in(Block::qp, raw(wqe.qpn)).set("wqe_index", 16, wqe.index);
   }
   void operator()(const PacketEvent& event) const {
     const Transport& header = event.packet->transport;
-    set(Block::port, 0, event.outbound ? "tx_opcode" : "rx_opcode", 8,
-        wire_opcode(header.service, header.type));
-    set(Block::port, 0, event.outbound ? "tx_psn" : "rx_psn", 24, raw(header.psn));
+    in(Block::port, 0)
+        .set(event.outbound ? "tx_opcode" : "rx_opcode", 8,
+             wire_opcode(header.service, header.type))
+        .set(event.outbound ? "tx_psn" : "rx_psn", 24, raw(header.psn));
   }
   void operator()(const CqeEvent& cqe) const {
-    set(Block::cq, raw(cqe.cqn), "producer_index", 32, cqe.index + 1);
-    set(Block::cq, raw(cqe.cqn), "owner", 1, vcd.cqes_.owner(cqe));
-    set(Block::cq, raw(cqe.cqn), "error", 1, vcd.cqes_.has(cqe, CqeTraits::error));
+    in(Block::cq, raw(cqe.cqn))
+        .set("producer_index", 32, cqe.index + 1)
+        .set("owner", 1, vcd.cqes_.owner(cqe))
+        .set("error", 1, vcd.cqes_.has(cqe, CqeTraits::error));
   }
   void operator()(const EqeEvent& event) const {
-    count(Block::eq, raw(event.eqn), "producer_index");
-    set(Block::eq, raw(event.eqn), "owner", 1, event.eqe.owner);
-    set(Block::eq, raw(event.eqn), "type", 8, raw(event.eqe.type));
+    in(Block::eq, raw(event.eqn))
+        .count("producer_index")
+        .set("owner", 1, event.eqe.owner)
+        .set("type", 8, raw(event.eqe.type));
   }
   void operator()(const PollEvent& poll) const {
-    count(Block::cq, raw(poll.cqn), "consumer_index");
+    in(Block::cq, raw(poll.cqn)).count("consumer_index");
   }
   void operator()(const QpStateEvent& state) const {
-    set(Block::qp, raw(state.qpn), "state", 3, raw(state.to));
+    in(Block::qp, raw(state.qpn)).set("state", 3, raw(state.to));
   }
   void operator()(const auto& /*other*/) const {}
 };
 
 VcdWriter::VcdWriter(std::filesystem::path path, const Subject& subject)
     : file_(std::move(path), "the waveform"),
-      changes_(scratch_.path() / kChangesFile, "the waveform"),
+      changes_(scratch_->path() / kChangesFile, "the waveform"),
       names_(subject.names),
       cqes_(subject.family.cqe) {}
 
@@ -106,18 +118,21 @@ void VcdWriter::finish() {
   changes_.write(fmt::format("#{}\n", now_ + kNanosecond));
   changes_.close();
   write_declarations();
-  file_.append(scratch_.path() / kChangesFile);
+  file_.append(scratch_->path() / kChangesFile);
+  scratch_.reset();
   file_.close();
 }
 
-VcdWriter::Signal& VcdWriter::signal(const Scope& scope, std::string_view name, uint32_t width) {
-  Signals& signals = scopes_[scope];
-  auto found = signals.by_name.find(name);
-  if (found == signals.by_name.end()) {
-    signals.scope_name = name_of(scope);
-    found = signals.by_name.emplace(name, Signal{code_for(signals_++), width}).first;
-  }
-  return found->second;
+VcdWriter::Signals& VcdWriter::signals_of(const Scope& scope) {
+  const auto [entry, is_new] = scopes_.try_emplace(scope);
+  if (is_new) entry->second.scope_name = name_of(scope);
+  return entry->second;
+}
+
+VcdWriter::Signal& VcdWriter::signal(Signals& signals, std::string_view name, uint32_t width) {
+  const auto found = std::ranges::find(signals.all, name, &Signal::name);
+  if (found != signals.all.end()) return *found;
+  return signals.all.emplace_back(Signal{name, code_for(signals_++), width});
 }
 
 std::string VcdWriter::name_of(const Scope& scope) const {
@@ -135,14 +150,13 @@ std::string VcdWriter::name_of(const Scope& scope) const {
 void VcdWriter::change(Signal& signal, uint64_t value) {
   if (std::exchange(signal.value, value) == value && signal.width != 0) return;
   buffer_.clear();
-  const auto out = std::back_inserter(buffer_);
-  if (std::exchange(written_time_, now_) != now_) fmt::format_to(out, FMT_COMPILE("#{}\n"), now_);
+  if (std::exchange(written_time_, now_) != now_) buffer_ << '#' << now_ << '\n';
   if (signal.width > 1) {
-    fmt::format_to(out, FMT_COMPILE("b{:b} "), value);
+    buffer_ << 'b' << Binary{value} << ' ';
   } else {
-    buffer_ += signal.width == 0 || value != 0 ? '1' : '0';
+    buffer_ << (signal.width == 0 || value != 0 ? '1' : '0');
   }
-  changes_.write(buffer_.append(signal.code) += '\n');
+  changes_.write((buffer_ << signal.code << '\n').view());
 }
 
 void VcdWriter::write_declarations() {
@@ -155,9 +169,10 @@ void VcdWriter::write_declarations() {
     std::set<std::string> blocks;
     for (; scope != scopes_.end() && std::get<0>(scope->first) == node; ++scope) {
       text += fmt::format("$scope module {} $end\n", identifier(scope->second.scope_name, blocks));
-      for (const auto& [name, each] : scope->second.by_name) {
+      std::ranges::sort(scope->second.all, {}, &Signal::name);
+      for (const Signal& each : scope->second.all) {
         text += fmt::format("$var {} {} {} {} $end\n", each.width == 0 ? "event" : "reg",
-                            std::max(each.width, 1U), each.code, name);
+                            std::max(each.width, 1U), each.code, each.name);
         if (each.width != 0) initial += (each.width == 1 ? "0" : "b0 ") + each.code + '\n';
       }
       text += "$upscope $end\n";

@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "runner/output/scratch_folder.hpp"
+#include "runner/output/streamed_file.hpp"
+#include "runner/output/text_buffer.hpp"
 #include "runner/trace/recorder.hpp"
-#include "runner/trace/streamed_file.hpp"
 
 namespace hcasim::runner {
 
@@ -24,6 +26,7 @@ class VcdWriter : public Recorder {
   /// A queue or the port of a host.
   using Scope = std::tuple<NodeId, Block, uint32_t>;
   struct Signal {
+    std::string_view name;
     std::string code;
     /// 0 for an event, which has no value.
     uint32_t width;
@@ -31,18 +34,20 @@ class VcdWriter : public Recorder {
   };
   struct Signals {
     std::string scope_name;
-    std::map<std::string_view, Signal> by_name;
+    /// Those that have changed so far: six at most.
+    std::vector<Signal> all;
   };
   struct Changes;
 
-  Signal& signal(const Scope& scope, std::string_view name, uint32_t width);
+  Signals& signals_of(const Scope& scope);
+  Signal& signal(Signals& signals, std::string_view name, uint32_t width);
   std::string name_of(const Scope& scope) const;
   void change(Signal& signal, uint64_t value);
   void write_declarations();
 
   StreamedFile file_;
   /// The declarations come first in the file, but are known only at the end.
-  ScratchFolder scratch_;
+  std::optional<ScratchFolder> scratch_{std::in_place};
   StreamedFile changes_;
   const Names& names_;
   CqeReader cqes_;
@@ -50,7 +55,7 @@ class VcdWriter : public Recorder {
   size_t signals_ = 0;
   Time now_ = 0;
   Time written_time_ = kNever;
-  std::string buffer_;
+  TextBuffer buffer_;
 };
 
 }  // namespace hcasim::runner

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "runner/input_error.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/trace/golden/compare.hpp"
-#include "runner/trace/streamed_file.hpp"
 #include "runner/trace/text/line.hpp"
 #include "tests/trace/fixture.hpp"
 
@@ -178,7 +178,7 @@ TEST_F(Golden, AFailedRunOrAFullDiskLeavesTheOldTrace) {
     std::signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &small);
     try {
-      replace_atomically("g/stream.connectx-5.trace", "larger", "the golden trace");
+      copy_whole("larger", "g/stream.connectx-5.trace", "the golden trace");
     } catch (const InputError& error) {
       std::fputs(error.what(), stderr);
       _exit(kBadInput);

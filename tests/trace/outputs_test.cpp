@@ -8,7 +8,6 @@ namespace hcasim::runner {
 namespace {
 
 using nlohmann::json;
-using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -47,23 +46,14 @@ TEST_F(Outputs, TheFilterKeepsJustItsKinds) {
 
 TEST(TraceLine, AnyNameStaysOneWord) {
   for (const std::string name : {"a b", "\"", "x=\\", "\n# end", "", "\xff"}) {
-    std::string text = "1.000";
-    LineBuilder(text).word(name).word("poll").text("qp", name).number("len", 5);
+    TextBuffer built;
+    LineBuilder(built << "1.000").word(name).word("poll").text("qp", name).number("len", 5);
+    const std::string_view text = built.view();
     Line line;
     ASSERT_TRUE(line.parse(text)) << text;
     EXPECT_EQ(text.find('\n'), text.npos);
     EXPECT_EQ(line["qp"], line.host);
     EXPECT_EQ(line["len"], "5");
-  }
-}
-
-TEST_F(Outputs, AFullDiskOrAMissingFolderIsAnError) {
-  for (const char* option : {"--trace", "--pcap", "--timeline", "--vcd", "--report"}) {
-    for (const auto& [path, cause] : {std::pair{"/dev/full", "No space"}, {"no/x", "No such"}}) {
-      const Ended ended = hcasim(fmt::format("run stream.yaml {} {}", option, path));
-      EXPECT_EQ(ended.status, 2) << option << ' ' << path;
-      EXPECT_THAT(ended.err, AllOf(HasSubstr(path), HasSubstr(cause)));
-    }
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "runner/batch/output_file.hpp"
 #include "runner/input_error.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/perf/calibration/commands.hpp"
 #include "runner/perf/calibration/knobs.hpp"
 #include "runner/perf/calibration/reports.hpp"
@@ -81,7 +81,7 @@ void leave_each_out(Comparisons& comparisons) {
 bool within_limits(std::span<const Comparison> comparisons) {
   const Source& source = *comparisons.front().source;
   ErrorSummary errors = summarise(comparisons);
-  errors["offset_ns"] = std::abs(comparisons.front().offset_ns);
+  errors["offset_ns"] = std::abs(comparisons.front().offset_ns.value_or(0));
   bool within = true;
   for (const auto& [what, limit] : source.limits) {
     if (!errors.contains(what)) {
@@ -104,11 +104,12 @@ int report_accuracy(const AccuracyOptions& options) {
   Comparisons comparisons = plan_comparisons(sources);
   if (options.refit) leave_each_out(comparisons);
   simulate(comparisons);
+  const auto all = by_source(comparisons);
+  std::ranges::for_each(all, fit_offset);
 
   const std::string errors = error_table(comparisons);
   write_whole("-", options.verbose ? figure_table(comparisons) + '\n' + errors : errors);
   if (!options.plot.empty()) write_whole(options.plot, plot(comparisons));
-  const auto all = by_source(comparisons);
   const bool held = options.refit || std::ranges::count_if(all, within_limits) == std::ssize(all);
   return held ? kAllHeld : kExpectationFailed;
 }

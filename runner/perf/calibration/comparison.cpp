@@ -82,16 +82,15 @@ std::vector<std::span<Comparison>> by_source(Comparisons& comparisons) {
   return groups;
 }
 
-std::optional<double> fit_offset(std::span<Comparison> comparisons) {
+void fit_offset(std::span<Comparison> comparisons) {
   std::vector<double> gaps;
   for (const Comparison& each : comparisons) {
     if (each.unknown_crossings() == 0 || each.sample.bytes > kLongestShortMessage) continue;
     gaps.push_back((each.sample.value - each.model) * 1000 / each.unknown_crossings());
   }
-  if (gaps.empty()) return std::nullopt;
+  if (gaps.empty()) return;
   const double offset = median(gaps);
   for (Comparison& each : comparisons) each.offset_ns = offset;
-  return offset;
 }
 
 ErrorSummary summarise(std::span<const Comparison> comparisons) {

@@ -15,11 +15,11 @@ struct Comparison {
   TestPlan plan;
   double model = 0;
   /// For a path that is not known: what it adds to each crossing.
-  double offset_ns = 0;
+  std::optional<double> offset_ns;
 
   /// How often a latency includes a path that is not known.
   double unknown_crossings() const;
-  double predicted() const { return model + unknown_crossings() * offset_ns / 1000; }
+  double predicted() const { return model + unknown_crossings() * offset_ns.value_or(0) / 1000; }
   /// Of the prediction, in percent.
   double error() const { return (predicted() / sample.value - 1) * 100; }
   /// "latency", "bandwidth" (from 64 KiB), "rate" (of smaller messages) or "doubted".
@@ -34,8 +34,9 @@ void simulate(std::span<Comparison> comparisons);
 /// The comparisons of each source.
 std::vector<std::span<Comparison>> by_source(Comparisons& comparisons);
 
-/// Sets, and returns, the offset that explains one source's short messages best.
-std::optional<double> fit_offset(std::span<Comparison> comparisons);
+/// Gives one source's comparisons the offset that explains its short messages best, if they have
+/// a path that is not known.
+void fit_offset(std::span<Comparison> comparisons);
 
 /// The median and the worst size of the errors, for each kind, as in "latency_median".
 using ErrorSummary = std::map<std::string, double>;

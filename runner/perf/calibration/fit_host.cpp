@@ -1,7 +1,9 @@
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
-#include "runner/batch/output_file.hpp"
+#include <cmath>
+
+#include "runner/output/escape.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/perf/calibration/commands.hpp"
 #include "runner/perf/calibration/knobs.hpp"
 #include "runner/perf/calibration/reports.hpp"
@@ -55,7 +57,7 @@ std::string as_yaml(AdapterProfile profile, const Options& hardware, LinkType li
   const std::string base =
       is_file ? std::filesystem::absolute(hardware.adapter).string() : hardware.adapter;
   // A JSON string is a YAML string too.
-  std::string text = fmt::format("extends: {}\n", nlohmann::json(base).dump());
+  std::string text = fmt::format("extends: {}\n", json_string(base));
   for (const auto& [section, keys] : sections) text += fmt::format("{}:\n{}", section, keys);
   return text;
 }

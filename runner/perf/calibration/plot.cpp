@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "runner/batch/tables.hpp"
 #include "runner/config/scalars.hpp"
+#include "runner/output/escape.hpp"
 #include "runner/perf/calibration/reports.hpp"
 
 namespace hcasim::runner::perf {

@@ -16,7 +16,7 @@ std::string error_line(std::string_view title, std::span<const Comparison> compa
                        std::optional<double> offset) {
   const ErrorSummary summary = summarise(comparisons);
   Comparisons bare(comparisons.begin(), comparisons.end());
-  for (Comparison& each : bare) each.offset_ns = 0;
+  for (Comparison& each : bare) each.offset_ns.reset();
   return fmt::format(kErrorLine, title, comparisons.size(),
                      offset ? fmt::format("{:+.0f} ns", *offset) : "-", cell(summary, "latency"),
                      cell(summarise(bare), "latency"), cell(summary, "bandwidth"),
@@ -46,8 +46,7 @@ std::string error_table(Comparisons& comparisons) {
                      fmt::format(kErrorLine, "source", "figures", "offset", "latency", "no offset",
                                  "from 64 KiB", "below 64 KiB", "doubted");
   for (const std::span<Comparison> source : by_source(comparisons)) {
-    const std::optional<double> offset = fit_offset(source);
-    text += error_line(source.front().source->name, source, offset);
+    text += error_line(source.front().source->name, source, source.front().offset_ns);
   }
   Comparisons stated = comparisons;
   std::erase_if(stated, [](const Comparison& each) { return each.series->path == Path::unknown; });

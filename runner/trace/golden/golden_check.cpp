@@ -1,15 +1,22 @@
 #include "runner/trace/golden/golden_check.hpp"
 
 #include "runner/input_error.hpp"
+#include "runner/output/whole_file.hpp"
 #include "runner/trace/golden/compare.hpp"
-#include "runner/trace/run_files.hpp"
 #include "runner/trace/text/trace_reader.hpp"
 
 namespace hcasim::runner {
 namespace {
 
-/// DMA and commands vary with the provider's version, and `rx` mostly repeats `tx`.
-TraceDetail usual_detail() { return {LineKinds("-dma,-rx,-command"), 10'000}; }
+/// An update replaces a missing or damaged file, and a check reports it in `conclude`.
+TraceDetail detail_of(const std::filesystem::path& golden) {
+  try {
+    return TraceReader(golden).detail();
+  } catch (const InputError&) {
+    // DMA and commands vary with the provider's version, and `rx` mostly repeats `tx`.
+    return {LineKinds("-dma,-rx,-command"), 10'000};
+  }
+}
 
 /// A run that has failed already still gains from the first event that differs.
 void fail(RunResult& result, const std::string& message) {
@@ -30,13 +37,7 @@ GoldenCheck::GoldenCheck(GoldenOptions options, std::filesystem::path golden,
     : options_(std::move(options)), golden_(std::move(golden)), fresh_(std::move(fresh)) {}
 
 TraceDetail GoldenCheck::detail(const TraceOptions& options) const {
-  TraceDetail stored = usual_detail();
-  try {
-    stored = TraceReader(golden_).detail();
-  } catch (const InputError&) {
-    // An update replaces a missing or damaged file, and a check reports it in `conclude`.
-    stored = usual_detail();
-  }
+  const TraceDetail stored = detail_of(golden_);
   return options_.update ? options.detail(stored) : stored;
 }
 
@@ -63,9 +64,12 @@ void GoldenCheck::update(RunResult& result) const {
   if (result.verdict != Verdict::passed) {
     return fail(result, golden_.string() + ": not written, since the run did not pass");
   }
-  if (holds_same_trace(golden_, fresh_)) return;
+  if (holds_same_trace(golden_, fresh_)) {
+    result.attachments[kUnchanged];
+    return;
+  }
   make_parent_folders(golden_);
-  replace_atomically(golden_, fresh_, "the golden trace");
+  copy_whole(fresh_, golden_, "the golden trace");
   result.attachments[kRewritten];
 }
 

@@ -17,6 +17,7 @@ class GoldenCheck {
  public:
   /// What it attaches to the result, under its own name, for the batch to count.
   static constexpr const char* kRewritten = "golden rewritten";
+  static constexpr const char* kUnchanged = "golden unchanged";
   static constexpr const char* kTimingChanged = "timing changed";
 
   /// The run's own trace is to be written to `fresh`.

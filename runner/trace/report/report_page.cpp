@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "report_assets.hpp"
-#include "runner/trace/json_string.hpp"
+#include "runner/output/escape.hpp"
 #include "runner/trace/request_tracker.hpp"
 #include "runner/trace/text/kinds.hpp"
 

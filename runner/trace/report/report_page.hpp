@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runner/batch/record.hpp"
-#include "runner/trace/streamed_file.hpp"
+#include "runner/output/streamed_file.hpp"
 
 namespace hcasim::runner {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "runner/trace/json_string.hpp"
+#include "runner/output/escape.hpp"
 
 namespace hcasim::runner {
 namespace {

@@ -19,7 +19,7 @@ class RunSummary : public Recorder {
   void on_event(const Event& event) override;
   void finish() override { tracker_.finish(); }
 
-  /// An object for report.js. Call it once, after `finish`.
+  /// An object for page/page.js. Call it once, after `finish`.
   std::string json();
 
  private:

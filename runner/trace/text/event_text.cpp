@@ -1,7 +1,6 @@
 #include "runner/trace/text/event_text.hpp"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
 
 #include "model/wire/checksums.hpp"
 #include "model/wire/packet.hpp"
@@ -11,8 +10,14 @@
 namespace hcasim::runner {
 namespace {
 
-/// The columns stay aligned for the first 100 ms.
-constexpr size_t kTimeWidth = 12;
+/// Times are aligned on the right, for the first 100 ms.
+std::string_view padding_of(Time time) {
+  std::string_view spaces = "       ";
+  for (Time limit = 10 * kNanosecond; !spaces.empty() && time >= limit; limit *= 10) {
+    spaces.remove_prefix(1);
+  }
+  return spaces;
+}
 
 template <class Enum>
 std::string_view name_among(Enum value, std::initializer_list<std::string_view> names) {
@@ -45,11 +50,11 @@ void add_acknowledgement(LineBuilder& out, const Transport& header) {
   switch (header.ack.kind) {
     case AckSyndrome::Kind::ack: break;
     case AckSyndrome::Kind::rnr_nak:
-      out.text("nak", "rnr").number("timer", header.ack.value);
+      out.symbol("nak", "rnr").number("timer", header.ack.value);
       break;
     case AckSyndrome::Kind::nak:
-      out.text("nak", name_among(Nak{header.ack.value},
-                                 {"sequence", "invalid_request", "access", "operation"}));
+      out.symbol("nak", name_among(Nak{header.ack.value},
+                                   {"sequence", "invalid_request", "access", "operation"}));
   }
   out.number("msn", header.msn);
 }
@@ -83,13 +88,12 @@ void add_extensions(LineBuilder& out, const Transport& header) {
 /// Inline pieces are not told apart: how a provider splits them is its own affair.
 void add_data(LineBuilder& out, const SgeList& data) {
   out.number("len", data.length).flag("inline", data.has_inline);
-  std::string list;
+  TextBuffer* list = nullptr;
   for (const Sge& sge : data.entries) {
     if (sge.is_inline) continue;
-    fmt::format_to(std::back_inserter(list), "{}{:#x}+{}/{:#x}", list.empty() ? "" : ",",
-                   sge.address, sge.length, sge.key);
+    list = list == nullptr ? &out.start("sges") : &(*list << ',');
+    *list << "0x" << Hex{sge.address} << '+' << sge.length << "/0x" << Hex{sge.key};
   }
-  if (!list.empty()) out.text("sges", list);
 }
 
 void add_operands(LineBuilder& out, const SendWqe& wqe) {
@@ -135,7 +139,7 @@ struct EventText::Fields {
     const Doorbell& bell = event.doorbell;
     if (bell.kind == Doorbell::Kind::cq_arm) {
       out.text("cq", names.cq(node, Cqn{bell.number}))
-          .text("arm", bell.solicited_only ? "solicited" : "next")
+          .symbol("arm", bell.solicited_only ? "solicited" : "next")
           .number("consumer", bell.index)
           .number("sequence", bell.sequence);
     } else if (bell.kind == Doorbell::Kind::eq_update) {
@@ -154,12 +158,13 @@ struct EventText::Fields {
     if (!is_local(wqe.operation)) add_data(out, wqe.data);
     add_operands(out, wqe);
     out.flag("signaled", wqe.signaled).flag("solicited", wqe.solicited).flag("fence", wqe.fence);
-    out.flag("blueflame", event.blueflame).time("ready", event.ready);
+    out.flag("blueflame", event.blueflame).start("ready") << in_nanoseconds(event.ready);
   }
 
   void operator()(const DmaEvent& dma) const {
-    out.text("op", dma.is_write ? "write" : "read")
-        .text("of", name_among(dma.purpose, {"wqe", "record", "payload", "cqe", "eqe", "command"}))
+    out.symbol("op", dma.is_write ? "write" : "read")
+        .symbol("of",
+                name_among(dma.purpose, {"wqe", "record", "payload", "cqe", "eqe", "command"}))
         .hex("addr", dma.address)
         .number("len", dma.length);
   }
@@ -168,7 +173,7 @@ struct EventText::Fields {
     const Packet& packet = *event.packet;
     const Transport& header = packet.transport;
     out.text("op", packet.is_frame() ? "frame" : traits(header.type).name)
-        .text("service", name_among(header.service, {"rc", "uc", "ud", "xrc", "raw", "dc"}));
+        .symbol("service", name_among(header.service, {"rc", "uc", "ud", "xrc", "raw", "dc"}));
     if (!packet.is_frame()) out.hex("dqp", raw(header.destination)).number("psn", raw(header.psn));
     add_extensions(out, header);
     out.flag("ack_req", header.ack_request).flag("se", header.solicited);
@@ -183,7 +188,7 @@ struct EventText::Fields {
     out.text("cq", names.cq(node, event.cqn))
         .number("index", event.index)
         .text("qp", names.qp(node, self.cqes_.qpn(event)))
-        .text("queue", self.cqes_.has(event, CqeTraits::requester) ? "send" : "recv");
+        .symbol("queue", self.cqes_.has(event, CqeTraits::requester) ? "send" : "recv");
     const CqeTraits present = self.cqes_.traits(event);
     for (size_t i = 0; i < self.layout_.fields.size(); ++i) {
       const CqeField& field = *self.layout_.fields[i];
@@ -235,8 +240,8 @@ struct EventText::Fields {
 
   void operator()(const ReasonEvent& event) const {
     out.text("qp", names.qp(node, event.qpn))
-        .text("effect",
-              name_among(event.effect, {"send_error", "recv_error", "refusal", "drop", "warning"}))
+        .symbol("effect", name_among(event.effect,
+                                     {"send_error", "recv_error", "refusal", "drop", "warning"}))
         .text("cause", info(event.reason.cause).name)
         .text("text", names.sentence(node, event));
   }
@@ -254,14 +259,14 @@ EventText::EventText(const Subject& subject)
 
 std::string_view EventText::line(const Event& event) {
   text_.clear();
-  append_time(text_, event.time, kTimeWidth);
+  text_ << padding_of(event.time) << in_nanoseconds(event.time);
   LineBuilder out(text_);
   const size_t host_end = text_.size() + 1 + host_width_;
   out.word(names_.host(event.node));
-  text_.resize(std::max(text_.size(), host_end), ' ');
-  out.word(name(kind_of(event)));
+  while (text_.size() < host_end) text_ << ' ';
+  text_ << ' ' << name(kind_of(event));
   std::visit(Fields{*this, names_, out, event.node}, event.data);
-  return text_;
+  return text_.view();
 }
 
 }  // namespace hcasim::runner

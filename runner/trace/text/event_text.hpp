@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/output/text_buffer.hpp"
 #include "runner/trace/recorder.hpp"
 
 namespace hcasim::runner {
@@ -19,7 +20,7 @@ class EventText {
   /// For each field of the layout, whether it reads better as a decimal.
   std::vector<bool> decimal_;
   size_t host_width_ = 0;
-  std::string text_;
+  TextBuffer text_;
 
   struct Fields;
 };

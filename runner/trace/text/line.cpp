@@ -1,8 +1,8 @@
 #include "runner/trace/text/line.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
-#include <charconv>
+#include <algorithm>
 
 namespace hcasim::runner {
 namespace {
@@ -23,12 +23,6 @@ std::string_view take_token(std::string_view& rest) {
 
 bool needs_quotes(char c) {
   return static_cast<uint8_t>(c) <= ' ' || c == '"' || c == '\\' || c == '=' || c == '\x7f';
-}
-
-void append_number(std::string& text, uint64_t value, int base) {
-  std::array<char, 20> digits;
-  const char* end = std::to_chars(digits.begin(), digits.end(), value, base).ptr;
-  text.append(digits.data(), end - digits.data());
 }
 
 }  // namespace
@@ -52,36 +46,9 @@ bool Line::parse(std::string_view line_text) {
   return is_remark() || (!fields.empty() && time.find_first_not_of("0123456789.") == time.npos);
 }
 
-LineBuilder& LineBuilder::word(std::string_view value) {
-  text_ += ' ';
-  quote(value);
-  return *this;
-}
-
-LineBuilder& LineBuilder::text(std::string_view key, std::string_view value) {
-  start(key);
-  quote(value);
-  return *this;
-}
-
-LineBuilder& LineBuilder::number(std::string_view key, uint64_t value) {
-  start(key);
-  append_number(text_, value, 10);
-  return *this;
-}
-
-LineBuilder& LineBuilder::hex(std::string_view key, uint64_t value) {
-  start(key);
-  if (value != 0) text_ += "0x";
-  append_number(text_, value, 16);
-  return *this;
-}
-
 LineBuilder& LineBuilder::bytes(std::string_view key, std::span<const uint8_t> value) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  start(key);
-  text_.resize(text_.size() + 2 * value.size());
-  char* out = text_.data() + text_.size() - 2 * value.size();
+  char* out = start(key).extend(2 * value.size());
   for (const uint8_t byte : value) {
     *out++ = kDigits[byte >> 4];
     *out++ = kDigits[byte & 0xf];
@@ -89,32 +56,13 @@ LineBuilder& LineBuilder::bytes(std::string_view key, std::span<const uint8_t> v
   return *this;
 }
 
-LineBuilder& LineBuilder::time(std::string_view key, Time value) {
-  start(key);
-  append_time(text_, value);
-  return *this;
-}
-
-void LineBuilder::start(std::string_view key) {
-  text_ += ' ';
-  text_ += key;
-  text_ += '=';
-}
-
-void LineBuilder::quote(std::string_view value) {
+LineBuilder& LineBuilder::quote(std::string_view value) {
   if (value.empty() || std::ranges::any_of(value, needs_quotes)) {
-    text_ += fmt::format("{:?}", value);
+    text_ << fmt::format("{:?}", value);
   } else {
-    text_ += value;
+    text_ << value;
   }
-}
-
-void append_time(std::string& text, Time time, size_t width) {
-  std::array<char, 24> digits;
-  const char* end = fmt::format_to(digits.data(), FMT_COMPILE("{}.{:03}"), time / kNanosecond,
-                                   time % kNanosecond);
-  const size_t size = end - digits.data();
-  text.append(std::max(width, size) - size, ' ').append(digits.data(), size);
+  return *this;
 }
 
 }  // namespace hcasim::runner

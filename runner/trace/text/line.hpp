@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/sim/time.hpp"
+#include "runner/output/text_buffer.hpp"
 
 // The syntax of a trace: three words, then `key=value` fields, with spaces between.
 namespace hcasim::runner {
@@ -39,29 +40,52 @@ struct Line {
   std::vector<LineField> fields;
 };
 
-/// Appends words and fields to a text.
+/// Appends words and fields to a text. It is inline, so that copying a key takes no call.
 class LineBuilder {
  public:
-  explicit LineBuilder(std::string& text) : text_(text) {}
+  explicit LineBuilder(TextBuffer& text) : text_(text) {}
 
   /// A user's name goes in quotes if it could be taken for anything else.
-  LineBuilder& word(std::string_view value);
-  LineBuilder& text(std::string_view key, std::string_view value);
-  LineBuilder& number(std::string_view key, uint64_t value);
-  LineBuilder& hex(std::string_view key, uint64_t value);
-  LineBuilder& bytes(std::string_view key, std::span<const uint8_t> value);
-  LineBuilder& time(std::string_view key, Time value);
+  LineBuilder& word(std::string_view value) {
+    text_ << ' ';
+    return quote(value);
+  }
+  [[gnu::always_inline]] LineBuilder& text(std::string_view key, std::string_view value) {
+    start(key);
+    return quote(value);
+  }
+  /// For one of our own names, which need no quotes.
+  [[gnu::always_inline]] LineBuilder& symbol(std::string_view key, std::string_view value) {
+    start(key) << value;
+    return *this;
+  }
+  [[gnu::always_inline]] LineBuilder& number(std::string_view key, uint64_t value) {
+    start(key) << value;
+    return *this;
+  }
+  [[gnu::always_inline]] LineBuilder& hex(std::string_view key, uint64_t value) {
+    value == 0 ? start(key) << '0' : start(key) << "0x" << Hex{value};
+    return *this;
+  }
   /// Adds `key=1`, or nothing.
-  LineBuilder& flag(std::string_view key, bool set) { return set ? number(key, 1) : *this; }
+  LineBuilder& flag(std::string_view key, bool set) { return set ? symbol(key, "1") : *this; }
+  LineBuilder& bytes(std::string_view key, std::span<const uint8_t> value);
+
+  /// Adds `key=`, for the caller to go on from.
+  [[gnu::always_inline]] TextBuffer& start(std::string_view key) {
+    return text_ << ' ' << key << '=';
+  }
 
  private:
-  void start(std::string_view key);
-  void quote(std::string_view value);
+  LineBuilder& quote(std::string_view value);
 
-  std::string& text_;
+  TextBuffer& text_;
 };
 
 /// Nanoseconds with three decimals, so exact.
-void append_time(std::string& text, Time time, size_t width = 0);
+constexpr Thousandths in_nanoseconds(Time time) {
+  static_assert(kNanosecond == 1000);
+  return {time};
+}
 
 }  // namespace hcasim::runner

@@ -7,8 +7,8 @@ TraceWriter::TraceWriter(std::filesystem::path path, const Subject& subject, Tra
       detail_(detail),
       text_(subject),
       behaviour_(subject.family.cqe) {
-  std::string head(kTraceMagic);
-  head.append(kTraceVersion).append("\n# run");
+  TextBuffer head;
+  head << kTraceMagic << kTraceVersion << "\n# run";
   LineBuilder out(head);
   out.word(subject.scenario.empty() ? "-" : subject.scenario)
       .text("adapter", subject.adapter)
@@ -16,7 +16,7 @@ TraceWriter::TraceWriter(std::filesystem::path path, const Subject& subject, Tra
       .text("link", subject.link == LinkType::ethernet ? "ethernet" : "infiniband")
       .text("kinds", detail.kinds.text())
       .number("limit", detail.limit);
-  write_line(head);
+  write_line(head.view());
 }
 
 void TraceWriter::on_event(const Event& event) {
@@ -42,14 +42,14 @@ void TraceWriter::write_line(std::string_view text) {
 }
 
 void TraceWriter::write_digests() {
-  std::string text = "# digest all";
-  LineBuilder out(text);
+  TextBuffer text;
+  LineBuilder out(text << "# digest all");
   out.number("count", events_).hex("value", exact_).flag("disturbed", behaviour_.disturbed());
   for (const auto& [kind, sum] : behaviour_.sums()) {
-    text += "\n# digest";
+    text << "\n# digest";
     out.word(kind).number("count", sum.count).hex("value", sum.digest);
   }
-  write_line(text);
+  write_line(text.view());
 }
 
 }  // namespace hcasim::runner
