@@ -6,7 +6,7 @@ set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
 set(parts command manual schema)
 # A sanitized library needs a sanitized user, and is not what anyone packages.
 if(NOT HCASIM_SANITIZE)
-  list(APPEND parts library debian)
+  list(APPEND parts library fetch debian)
 endif()
 foreach(part IN LISTS parts)
   add_test(NAME package.${part} COMMAND ${check} ${part} ${PROJECT_BINARY_DIR} ${prefix})

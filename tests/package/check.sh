@@ -2,6 +2,7 @@
 # Uses an installed hcasim as a user would. usage: check.sh PART BUILD_FOLDER PREFIX
 set -euo pipefail
 part=$1 build=$2 prefix=$3
+source_dir=${0%/tests/*}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -31,7 +32,7 @@ check_install() {
   cmake --install "$build" --prefix "$work/first" >/dev/null
   mv first "$prefix"
   [[ -z $(find "$prefix" -type l) ]] || fail "links are installed"
-  ! grep -rIlF -e "$work" -e "${0%/tests/*}/" "$prefix" ||
+  ! grep -rIlF -e "$work" -e "$source_dir/" "$prefix" ||
     fail "these files name the build or the first prefix"
 }
 
@@ -40,7 +41,14 @@ check_command() {
   prints "owner_bit  " hcasim example
   prints "$prefix/share/hcasim/scenarios" hcasim example --folder
   refuses "did you mean 'owner_bit'" hcasim example ownerbit
+  refuses "'hcasim example inline_read > inline_read.yaml'" hcasim run inline_read
   hcasim example inline_read >mine.yaml
+  refuses "Commands:" hcasim
+  refuses "did you mean 'run'" hcasim rnu mine.yaml
+  refuses "as in 'hcasim run mine.yaml'" hcasim mine.yaml
+  refuses "did you mean '--adapter'" hcasim run --adaptor=connectx-3 mine.yaml
+  refuses "did you mean mine.yaml" hcasim run mine
+  [[ $(hcasim help run) == "$(hcasim run --help)" ]] || fail "help and --help differ"
   prints PASS hcasim run mine.yaml
   prints mlx5_1 hcasim exec -- ibv_devinfo
   prints "$prefix/lib/" hcasim exec -- printenv LD_PRELOAD
@@ -61,6 +69,8 @@ check_manual() {
   prints "<--junit>" completions run --ju
   prints "<connectx-3>" completions perf --adapter connectx-3
   prints "<owner_bit>" completions example o
+  prints "<write_lat write_bw>" completions perf w
+  prints "<ethernet>" completions exec --link e
   prints "<>" completions exec -- ls --a
   groff -man -ww -Tascii -P-cbou "$prefix/share/man/man1/hcasim.1" >page 2>warnings
   [[ ! -s warnings ]] || fail "$(cat warnings)"
@@ -122,6 +132,41 @@ check_library() {
   out/channel_test
   prints "right.ram stores 5 bytes" out/platform
   prints "success: hello" out/platform
+}
+
+# The lines of docs/library.md, on a repository of the sources as they are now. To stay quick it
+# builds and runs only the lowest layer; for the whole library it compiles a user's file, and has
+# Ninja find a rule for all that the program needs.
+check_fetch() {
+  mkdir repository user
+  cp -r "$source_dir"/{CMakeLists.txt,cmake,configs,driver_shim,firmware_if,model,rtl_bridge,runner} repository
+  git -C repository init -q -b main
+  git -C repository add .
+  git -C repository -c user.name=test -c user.email=test@example.org commit -qm Sources
+  cp "$source_dir/examples/library/channel_test.cpp" "$source_dir"/examples/library/channel.?pp user
+  cat >user/family.cpp <<'END'
+#include <iostream>
+
+#include "firmware_if/family.hpp"
+
+int main() { std::cout << hcasim::mlx5::family().cqe.size << " bytes\n"; }
+END
+  cat >user/CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.25)
+project(user LANGUAGES CXX)
+find_package(GTest REQUIRED)
+add_executable(my_test channel.cpp channel_test.cpp)
+$(sed -n "/^include(FetchContent)/,/^target_link/{s|<url>|file://$work/repository|;s|<commit>|main|;p}" \
+    "$source_dir/docs/library.md")
+add_executable(family family.cpp)
+target_link_libraries(family PRIVATE hcasim::firmware_if)
+END
+  cmake -S user -B out -G Ninja --log-level=WARNING
+  cmake --build out --parallel 1 --target family CMakeFiles/my_test.dir/channel_test.cpp.o
+  prints "64 bytes" out/family
+  ninja -C out -n -d explain >plan 2>/dev/null
+  prints "Linking CXX executable my_test" cat plan
+  ! grep -e "bin/hcasim" -e "/tests/" plan || fail "the user's build makes more than it links"
 }
 
 check_debian() {
