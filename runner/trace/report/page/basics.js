@@ -28,8 +28,10 @@ const grouped = (number) => number.toLocaleString("en");
 const countOf = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const faint = (text) => html("span", {class: "faint"}, text);
 
+const UNITS = [{unit: "s", size: 1e9}, {unit: "ms", size: 1e6}, {unit: "µs", size: 1e3}];
+
 function duration(ns) {
-  const [unit, size] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, s]) => ns >= s) ?? ["ns", 1];
+  const {unit, size} = UNITS.find((each) => ns >= each.size) ?? {unit: "ns", size: 1};
   return `${Number((ns / size).toPrecision(4))} ${unit}`;
 }
 
@@ -56,7 +58,7 @@ function paged(items, size, draw) {
 
 function unquote(token) {
   if (!token.startsWith('"')) return token;
-  return token.slice(1, -1).replace(/\\(x\w\w|u\w{4}|.)/g, (all, code) => code.length > 1
+  return token.slice(1, -1).replace(/\\(x\w\w|u\w{4}|.)/g, (_, code) => code.length > 1
     ? String.fromCharCode(parseInt(code.slice(1), 16))
     : ({n: "\n", r: "\r", t: "\t"})[code] ?? code);
 }
@@ -77,7 +79,7 @@ const isError = ({fields}) =>
 
 document.addEventListener("mousemove", ({target, clientX, clientY}) => {
   const tip = document.getElementById("tip");
-  const text = target.closest?.("[data-tip]")?.dataset.tip;
+  const text = target instanceof Element && target.closest("[data-tip]")?.getAttribute("data-tip");
   tip.hidden = !text;
   if (!text) return;
   tip.textContent = text;

@@ -51,7 +51,9 @@ function detailOf(event, family) {
 
 class Ladder {
   constructor(events, summary) {
-    Object.assign(this, {events, summary, left: summary.hosts[0]});
+    this.events = events;
+    this.summary = summary;
+    this.left = summary.hosts[0];
     this.hidden = new Set(events.length > MOST_EVENTS_WITH_DMA ? ["state", "dma"] : ["state"]);
     this.heads = html("div", {class: "lifelines"});
     this.sheet = html("div");

@@ -1,6 +1,7 @@
 // The list of runs, and the run that the address names.
 
 const summaries = document.querySelectorAll("script.summary");
+const filterBox = document.querySelector("input");
 const runs = [...document.querySelectorAll("script.run")].map((each, index) => ({index, ...readJson(each)}));
 const hasFailed = ({verdict}) => verdict !== "passed" && verdict !== "skipped";
 const variantOf = ({adapter, point}) => [adapter, ...point.map((pair) => pair.join("="))].join(" ");
@@ -12,15 +13,15 @@ function currentRun() {
 
 function markCurrentRun() {
   for (const link of document.querySelectorAll("#runs a")) {
-    link.toggleAttribute("aria-current", link.hash === `#${currentRun().index}`);
+    link.toggleAttribute("aria-current", link.getAttribute("href") === `#${currentRun().index}`);
   }
 }
 
 function listRuns() {
-  const wanted = document.getElementById("filter").value.toLowerCase();
+  const wanted = filterBox.value.toLowerCase();
   const shown = runs.filter((run) =>
     `${run.scenario} ${variantOf(run)} ${run.verdict}`.toLowerCase().includes(wanted));
-  shown.sort((a, b) => hasFailed(b) - hasFailed(a));
+  shown.sort((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
   const link = (run) => html("a", {href: `#${run.index}`},
     html("span", {class: run.verdict}, hasFailed(run) ? "✗ " : run.verdict === "passed" ? "✓ " : "– "),
     run.scenario, html("small", {class: "faint"}, variantOf(run)));
@@ -60,7 +61,7 @@ function showRun() {
 const failures = runs.filter(hasFailed).length;
 document.getElementById("tally").append(faint(countOf(runs.length, "run")),
   failures ? html("span", {class: "failed"}, `, ${grouped(failures)} failed`) : "");
-document.getElementById("filter").oninput = listRuns;
+filterBox.oninput = listRuns;
 listRuns();
 if (runs.length > 0) {
   addEventListener("hashchange", showRun);

@@ -1,6 +1,6 @@
 // Where the time of requests went, and why some failed.
 
-const receivesLast = (a, b) => (a.op === "recv") - (b.op === "recv");
+const receivesLast = (a, b) => Number(a.op === "recv") - Number(b.op === "recv");
 
 function timeBars(rows) {
   // A receive may wait for any length of time, which says nothing of the adapter.
@@ -30,7 +30,7 @@ function requestTimes({totals, requests, hosts}) {
   }
   order(false);
   const taken = tables.legs.map((name, leg) => [name, COLOURS[leg]])
-    .filter((entry, leg) => totals.some(({legs}) => legs[leg] > 0));
+    .filter((_, leg) => totals.some(({legs}) => legs[leg] > 0));
   const all = sum(totals.map(({count}) => count));
   return html("div", {}, legend(taken), list, each.length > 1 && html("div", {class: "controls"},
     html("label", {}, html("input", {type: "checkbox", onchange: ({target}) => order(target.checked)}),

@@ -34,7 +34,7 @@ function plot(name, key, values, lines) {
   return html("div", {}, html("h4", {}, name === "time_ns" ? "simulated time" : name), svg("svg", {class: "plot", width, height},
     ticks.flatMap((tick) => [svg("line", {x1: left, x2: width - right, y1: yOf(tick), y2: yOf(tick)}),
                              text(left - 6, yOf(tick) + 4, "end", label(tick))]),
-    [...values.keys()].filter((value, index) => index % every === 0)
+    [...values.keys()].filter((_, index) => index % every === 0)
       .map((value) => text(xOf(value), height - bottom + 15, "middle", value)),
     text((left + width - right) / 2, height - 4, "middle", key), lines.map(line)));
 }
