@@ -135,8 +135,8 @@ check_library() {
 }
 
 # The lines of docs/library.md, on a repository of the sources as they are now. To stay quick it
-# builds and runs only the lowest layer; for the whole library it compiles a user's file, and has
-# Ninja find a rule for all that the program needs.
+# builds and runs only the lowest layer; for the whole library it compiles a user's file, and reads
+# the commands that would do the rest.
 check_fetch() {
   mkdir repository user
   cp -r "$source_dir"/{CMakeLists.txt,cmake,configs,driver_shim,firmware_if,model,rtl_bridge,runner} repository
@@ -164,9 +164,9 @@ END
   cmake -S user -B out -G Ninja --log-level=WARNING
   cmake --build out --parallel 1 --target family CMakeFiles/my_test.dir/channel_test.cpp.o
   prints "64 bytes" out/family
-  ninja -C out -n -d explain >plan 2>/dev/null
-  prints "Linking CXX executable my_test" cat plan
-  ! grep -e "bin/hcasim" -e "/tests/" plan || fail "the user's build makes more than it links"
+  ninja -C out -t commands all >plan
+  prints "libhcasim_library.a" grep -e "-o my_test" plan
+  ! grep -e "bin/hcasim" -e "hcasim-src/tests/" plan || fail "the user's build makes more than it links"
 }
 
 check_debian() {

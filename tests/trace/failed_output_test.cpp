@@ -110,9 +110,9 @@ TEST_F(FailedOutput, ASignalEndsEveryRunAndLeavesNothingHalfDone) {
   const std::string before = stored();
   // A terminal sends Ctrl-C to the whole process group.
   for (const auto& [signal, whom] : {std::pair{SIGINT, "-"}, {SIGTERM, ""}, {SIGKILL, ""}}) {
-    EXPECT_THAT(outcome_of(fmt::format("rm -rf v; setsid env --default-signal {} & "
-                                       "until test -e v/stream.connectx-3.vcd -a -e "
-                                       "v/stream.connectx-5.vcd; do sleep 0.02; done; "
+    EXPECT_THAT(outcome_of(fmt::format("setsid env --default-signal {} & "
+                                       "until test $(find tmp -name changes -size +0 2>/dev/null | "
+                                       "wc -l) = 2; do sleep 0.02; done; "
                                        "kill -{} {}$!; wait $!",
                                        command, signal, whom)),
                 HasSubstr(fmt::format("status {}", 128 + signal)));
@@ -127,7 +127,7 @@ TEST_F(FailedOutput, ARunThatIsKilledFailsAndKeepsItsGoldenTrace) {
   const std::string before = output_of("cat g/*");
   EXPECT_THAT(outcome_of("ulimit -t 1; " + command),
               AllOf(HasSubstr("2 runs: 2 crashed"), HasSubstr("status 1")));
-  EXPECT_THAT(outcome_of(command + " --timeout 0.1"),
+  EXPECT_THAT(outcome_of(command + " --timeout 1"),
               AllOf(HasSubstr("2 runs: 2 timed out"), HasSubstr("status 1")));
   EXPECT_EQ(output_of("cat g/*"), before);
   expect_no_litter();
