@@ -30,6 +30,7 @@ void FaultInjector::tap_cables(TestbedSpec& spec) {
     taps.push_back(&cables_.emplace_back(packets_, host));
     return taps;
   };
+  spec.on_end = [this] { detach(); };
 }
 
 void FaultInjector::inject(const FaultSpec& spec, Target target, Testbed& testbed) {

@@ -26,7 +26,7 @@ class FaultInjector {
   void inject(const FaultSpec& spec, Target target, Testbed& testbed);
   /// `adapter` is that of the target's host, if it has one.
   void inject(const FaultSpec& spec, Target target, Scheduler& scheduler, AdapterControls* adapter);
-  /// Call this just before the testbed is destroyed.
+  /// Call this just before the testbed is destroyed. After `tap_cables`, the testbed does so too.
   void detach();
 
  private:

@@ -37,6 +37,10 @@ struct Coupling final : LinkEnd {
 }  // namespace
 
 struct Hardware::Modules {
+  ~Modules() {
+    if (on_end) on_end();
+  }
+
   void splice(Adapter& adapter, const std::vector<CableTap*>& taps) {
     if (taps.empty()) return;
     // Each tap sends outwards to a coupling, which the next tap or else the socket is joined to.
@@ -68,6 +72,7 @@ struct Hardware::Modules {
     }
   }
 
+  std::function<void()> on_end;
   KernelClock clock{"clock"};
   std::vector<std::unique_ptr<Coupling>> couplings;
   std::vector<std::unique_ptr<Node>> nodes;
@@ -76,6 +81,7 @@ struct Hardware::Modules {
 
 Hardware::Hardware(const TestbedSpec& spec, EventStream& events)
     : addresses_(spec), modules_(std::make_unique<Modules>()) {
+  modules_->on_end = spec.on_end;
   for (NodeId id = 0; id < spec.hosts.size(); ++id) {
     const PortIdentity identity = addresses_.identity(id);
     Node& node = *modules_->nodes.emplace_back(

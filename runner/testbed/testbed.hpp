@@ -56,6 +56,8 @@ struct TestbedSpec {
   uint8_t ipv4_network = 10;
   /// The taps for a host's cable, nearest the adapter first. They must outlive the testbed.
   std::function<std::vector<CableTap*>(NodeId)> taps;
+  /// Called before the scheduler ends, also if the testbed could not be built.
+  std::function<void()> on_end;
   /// Called for each adapter before its driver starts, to put other blocks in its slots.
   std::function<void(NodeId, Device&)> customise;
 };

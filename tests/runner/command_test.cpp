@@ -159,6 +159,7 @@ TEST_F(Command, AScenarioThatCannotBeCarriedOutIsBadInput) {
       {"steps: [{post_send: {qp: a, length: 1, data: ab}}]", "2 bytes do not fit in 1"},
       {"steps: [{post_send: {qp: a, length: 1, requests: [{}]}}]", "'length' belongs inside"},
       {"steps: [{destroy: {qp: a}}, {post_send: {qp: a}}]", "QP a does not exist at this step"},
+      {"faults: [{drop: {}}]\nbuffers: {m: {host: left}}\nsteps: []", "3: m: 'size' is missing"},
       {"steps: [{arm: a}]", "2: CQ a needs 'channel: true'"}};
   for (const auto& [rest, message] : cases) {
     write("s.yaml", kPair + rest + "\n");
