@@ -1,6 +1,7 @@
 #include "model/queues/send_queue.hpp"
 
 #include "firmware_if/copy_bytes.hpp"
+
 namespace hcasim {
 namespace {
 

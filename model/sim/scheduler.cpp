@@ -35,6 +35,7 @@ Scheduler::Outcome Scheduler::run(Time limit) {
 }
 
 void Scheduler::advance_to(Time time) {
+  advancing_to_ = time;
   while (fire_next(time)) {
   }
   move_to(time);

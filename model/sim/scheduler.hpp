@@ -66,6 +66,9 @@ class Scheduler {
   void stop() { stopping_ = true; }
   /// Fires every timer due until `time`, whatever they ask for, and moves there.
   void advance_to(Time time);
+  /// The end of the `advance_to` that is under way, or else now. Its caller does nothing until
+  /// then.
+  Time caller_resumes() const { return std::max(now_, advancing_to_); }
 
   /// Something happened that software can react to, so endless timeouts get another chance.
   void note_progress() { ++epoch_; }
@@ -97,6 +100,7 @@ class Scheduler {
   void move_to(Time time);
 
   Time now_ = 0;
+  Time advancing_to_ = 0;
   Time horizon_ = kNever;
   Callback<Time> catch_up_;
   Time endless_grain_ = 1;

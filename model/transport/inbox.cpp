@@ -95,8 +95,12 @@ void Inbox::flush() {
   if (open_) complete_with_error({Cause::flushed});
   if (!own_) return;
   while (open(nullptr)) complete_with_error({Cause::flushed});
+  // While software waits it posts nothing, so only a listener could tell that we had looked.
+  Time earliest = device_.now() + 1;
+  if (!device_.reporter.wants<DmaEvent>())
+    earliest = std::max(earliest, device_.scheduler.caller_resumes());
   // All failed QPs look at the same moments, which spares the scheduler a search after each.
-  flush_timer_.set_endless(align_up(device_.now() + 1, kFlushInterval));
+  flush_timer_.set_endless(align_up(earliest, kFlushInterval));
 }
 
 uint32_t Inbox::waiting() { return (open_ ? 1 : 0) + (own_ ? own_->count() : 0); }

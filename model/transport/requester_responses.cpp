@@ -4,6 +4,7 @@
 #include "model/transport/requester.hpp"
 #include "model/transport/retry_times.hpp"
 #include "model/transport/scatter_gather.hpp"
+
 namespace hcasim {
 
 void Requester::receive(const Packet& response) {

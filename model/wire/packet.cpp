@@ -4,6 +4,7 @@
 #include <memory_resource>
 
 #include "firmware_if/copy_bytes.hpp"
+
 namespace hcasim {
 namespace {
 

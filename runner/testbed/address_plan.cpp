@@ -13,8 +13,9 @@ constexpr uint64_t kFirstGuid = 0x0002c90300000000;
 
 /// The modified EUI-64 of a MAC address.
 uint64_t interface_id(Mac mac) {
-  return ((raw(mac) >> 24) << 40 | uint64_t{0xfffe} << 24 | (raw(mac) & kMask24)) ^ uint64_t { 2 }
-                                                                                        << 56;
+  constexpr uint64_t kFiller = 0xfffeULL << 24;
+  constexpr uint64_t kUniversalBit = 2ULL << 56;
+  return (raw(mac) >> 24 << 40 | kFiller | (raw(mac) & kMask24)) ^ kUniversalBit;
 }
 
 /// Link-local without a VLAN, and in fd00:<VLAN>::/64 with one.

@@ -71,6 +71,7 @@ TEST_F(PerfCommand, RefusesWhatMakesNoSense) {
            {"perf write_lat -q 2", "only the bandwidth tests"},
            {"perf write_bw --set pcie.lane=8", "did you mean 'lanes'"},
            {"perf write_bw --sges 64", "lower -I, --sges"},
+           {"perf write_bw -s 1G --regions 1000000", "more than this machine's"},
            {"perf write_bw -l 16 -Q 5", "multiple"},
            {"fit absent.log --adapter connectx-5", "absent.log: cannot be read"},
            {"fit /dev/null --adapter connectx-5", "no table of perftest"}}) {

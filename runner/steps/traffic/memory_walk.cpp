@@ -1,5 +1,8 @@
 #include "runner/steps/traffic/memory_walk.hpp"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <cstring>
 
 namespace hcasim::runner {
@@ -19,13 +22,25 @@ MemoryWalk::MemoryWalk(const Buffers& buffers, uint64_t length, Place place)
 const Buffers& ImpliedMemory::of(const Object& user, const std::string& pd, uint32_t count,
                                  uint64_t size, Place place, const void* owner) {
   Buffers& buffers = made_[{user.host.node, pd, count, size, owner}];
-  while (buffers.size() < count) {
-    Buffer& buffer = objects_.scratch(user, pd, size, place);
-    // Pages that were never written would all be the kernel's one page of zeros.
-    std::memset(buffer.bytes.data(), static_cast<uint8_t>(user.host.node) | 0x80, size);
-    buffers.push_back(&buffer);
+  if (!buffers.empty()) return buffers;
+  total_bytes_ += count * align_up(size, kPageSize);
+  if (const uint64_t most = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); total_bytes_ > most) {
+    refuse(place,
+           fmt::format("the messages' buffers need more than this machine's {} MiB of memory; "
+                       "use shorter messages, or fewer regions or hosts",
+                       most >> 20));
   }
+  while (buffers.size() < count) buffers.push_back(&objects_.scratch(user, pd, size, place));
+  unfilled_.insert(unfilled_.end(), buffers.begin(), buffers.end());
   return buffers;
+}
+
+// Pages that were never written would all be the kernel's one page of zeros.
+void ImpliedMemory::fill() {
+  for (const Buffer* buffer : std::exchange(unfilled_, {})) {
+    std::memset(buffer->bytes.data(), static_cast<uint8_t>(buffer->host.node) | 0x80,
+                buffer->bytes.size());
+  }
 }
 
 }  // namespace hcasim::runner

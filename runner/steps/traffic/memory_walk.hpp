@@ -62,9 +62,13 @@ class ImpliedMemory {
   /// Users on one host get the same buffers, unless they give different `owner`s.
   const Buffers& of(const Object& user, const std::string& pd, uint32_t count, uint64_t size,
                     Place place, const void* owner = nullptr);
+  /// Writes to the new buffers. Call it when all are made, so that too many are refused before.
+  void fill();
 
  private:
   Objects& objects_;
+  uint64_t total_bytes_ = 0;
+  Buffers unfilled_;
   std::map<std::tuple<NodeId, std::string, uint32_t, uint64_t, const void*>, Buffers> made_;
 };
 

@@ -147,8 +147,11 @@ void SendStream::answer_from(Time when) {
 void SendStream::signal_in_memory(uint8_t& outgoing, uint8_t& incoming) {
   outgoing_ = &outgoing;
   incoming_ = &incoming;
-  incoming = last_incoming_;
   tally_.receives_due += flow.count;
+}
+
+void SendStream::start() {
+  if (incoming_ != nullptr) *incoming_ = last_incoming_;
 }
 
 void SendStream::look_at_memory(Time when) {

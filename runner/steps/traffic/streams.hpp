@@ -52,6 +52,8 @@ class SendStream {
   void answer_from(Time when);
   /// For a ping-pong of writes: each message ends in its number, which the peer spins on.
   void signal_in_memory(uint8_t& outgoing, uint8_t& incoming);
+  /// Before the first post of any stream.
+  void start();
   /// A write becomes visible on this host at `when`.
   void look_at_memory(Time when);
 
@@ -95,7 +97,7 @@ class SendStream {
   Fifo<Time> signalled_;
   Time last_begun_ = 0;
   uint8_t* outgoing_ = nullptr;
-  const uint8_t* incoming_ = nullptr;
+  uint8_t* incoming_ = nullptr;
   uint8_t last_incoming_ = 0;
 };
 

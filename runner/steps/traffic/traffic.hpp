@@ -27,6 +27,7 @@ struct FlowSpec {
   uint32_t regions = 1;
   uint64_t region_size = 4096;
 
+  bool is_send() const { return opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM; }
   bool is_atomic() const {
     return opcode == IBV_WR_ATOMIC_CMP_AND_SWP || opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
   }

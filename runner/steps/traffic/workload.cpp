@@ -28,9 +28,8 @@ void check(const FlowSpec& flow, bool ping_pong) {
 void check(const FlowSpec& flow, const Qp& qp) {
   qp.require(flow.place);
   const ibv_qp_type type = qp.spec.type;
-  const bool sends = flow.opcode == IBV_WR_SEND || flow.opcode == IBV_WR_SEND_WITH_IMM;
   if (type == IBV_QPT_RC || (type == IBV_QPT_UC && !flow.returns_data()) ||
-      (type == IBV_QPT_UD && sends)) {
+      (type == IBV_QPT_UD && flow.is_send())) {
     return;
   }
   refuse(flow.place,
@@ -55,6 +54,7 @@ Workload::Workload(Run& run, const TrafficStep& step, ImpliedMemory& memory, Sta
   } else {
     for (const FlowSpec& flow : step.flows) add(flow);
   }
+  memory_.fill();
   const bool one_sender = std::ranges::all_of(sends_, [&](const SendStream& stream) {
     return stream.core == sends_.front().core && &stream.flow == &sends_.front().flow;
   });
@@ -106,10 +106,9 @@ Qp& Workload::destination(const FlowSpec& flow, size_t index, const Qp& from) co
 }
 
 void Workload::add_free(const FlowSpec& flow, Qp& from, Qp& to) {
-  const bool sends = flow.opcode == IBV_WR_SEND || flow.opcode == IBV_WR_SEND_WITH_IMM;
   MemoryWalk& local = walk(flow, from, from.spec.pd, flow.buffers, flow.length);
   add_sends(flow, from, to, step_.ping_pong ? Pace::alone : Pace::free, local,
-            sends ? nullptr : &walk(flow, to, to.spec.pd, flow.remotes, flow.length));
+            flow.is_send() ? nullptr : &walk(flow, to, to.spec.pd, flow.remotes, flow.length));
   if (flow.takes_receive()) add_receives(flow, to, nullptr);
 }
 
@@ -118,10 +117,9 @@ SendStream& Workload::add_answered(const FlowSpec& flow, Qp& from, Qp& to, Pace 
     return own_walks_.emplace_back(Buffers{&buffer}, flow.length, flow.place);
   };
   Buffer& outgoing = own_buffer(flow, from, &from.spec);
-  const bool writes = flow.opcode == IBV_WR_RDMA_WRITE || flow.opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
   MemoryWalk& local = walk_of(outgoing);
   SendStream& stream = add_sends(flow, from, to, pace, local,
-                                 writes ? &walk_of(own_buffer(flow, to, &to)) : nullptr);
+                                 flow.is_send() ? nullptr : &walk_of(own_buffer(flow, to, &to)));
   if (flow.takes_receive()) {
     add_receives(flow, from, &stream);
   } else {

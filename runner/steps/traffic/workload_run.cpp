@@ -17,6 +17,7 @@ struct Volume {
 Figures Workload::run() {
   const Time start = run_.now();
   if (tally_.stages != nullptr) tally_.stages->reset();
+  for (SendStream& stream : sends_) stream.start();
   for (Core& core : cores_) core.start();
   for (ReceiveStream& stream : receives_) stream.fill_queue();
   wait();
