@@ -9,7 +9,17 @@
 namespace hcasim::runner {
 namespace {
 
-constexpr std::string_view kManualEnd = R"(.SH FILES
+constexpr std::string_view kManualEnd = R"(.SH ENVIRONMENT
+.TP
+.B HCASIM_CACHE_DIR
+Where Verilated blocks are kept; by default hcasim in $XDG_CACHE_HOME or \(ti/.cache
+.TP
+.B NO_COLOR
+If set, verdicts are not coloured
+.TP
+.B TMPDIR
+Where temporary files go; a golden check keeps a whole trace there
+.SH FILES
 Under the prefix that hcasim is installed in:
 .TP
 .I share/hcasim
@@ -70,7 +80,7 @@ std::string roff_command(const CLI::App& command) {
 
 std::string man_page(const CLI::App& app) {
   std::string page = fmt::format(
-      ".TH HCASIM 1 \"\" \"{}\"\n.nh\n.ad l\n.SH NAME\nhcasim \\- {}\n"
+      ".TH HCASIM 1 \"\" \"{}\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\nhcasim \\- {}\n"
       ".SH SYNOPSIS\n.B hcasim\n.I COMMAND\n.RI [ OPTION ...]\n.RI [ ARGUMENT ...]\n{}"
       ".SH COMMANDS\n",
       app.version(), app.get_description(), roff_footer(app));

@@ -107,7 +107,6 @@ rules_for_scenarios() {
 
 rules_for_traces() {
   cp -r configs/scenarios/examples scenarios
-  exempt_command ' OPTION$' 'a template'
   exempt 'micromamba' 'it downloads another rdma-core'
   exempt_command 'slurm\.sh' 'it needs a cluster'
 }
