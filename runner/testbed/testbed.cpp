@@ -1,9 +1,27 @@
 #include "runner/testbed/testbed.hpp"
 
+#include <fmt/core.h>
+#include <sys/resource.h>
+
 #include "driver_shim/local_link.hpp"
+#include "runner/input_error.hpp"
 #include "runner/testbed/hardware.hpp"
 
 namespace hcasim::runner {
+namespace {
+
+/// Otherwise it would show only after seconds, when the last hosts open their adapters.
+void check_descriptors(size_t hosts) {
+  constexpr size_t kForEachHost = 5;
+  constexpr size_t kForOtherUses = 16;
+  const size_t needed = hosts * kForEachHost + kForOtherUses;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_max) return;
+  throw InputError(fmt::format("{} hosts need {} file descriptors, but 'ulimit -Hn' allows {}",
+                               hosts, needed, limit.rlim_max));
+}
+
+}  // namespace
 
 struct Testbed::Parts {
   Parts(TestbedSpec given, EventStream& events)
@@ -31,8 +49,10 @@ struct Testbed::Parts {
   bool waiting = false;
 };
 
-Testbed::Testbed(TestbedSpec spec, EventStream& events)
-    : parts_(std::make_unique<Parts>(std::move(spec), events)) {}
+Testbed::Testbed(TestbedSpec spec, EventStream& events) {
+  check_descriptors(spec.hosts.size());
+  parts_ = std::make_unique<Parts>(std::move(spec), events);
+}
 
 Testbed::~Testbed() = default;
 

@@ -1,4 +1,4 @@
-// The limits of docs/scenarios.md, and their products, under caps on processor time and memory.
+// The limits of docs/scenarios.md, and their products, under caps on time, memory and descriptors.
 
 #include <fmt/format.h>
 
@@ -35,15 +35,15 @@ class Limits : public Workspace {
  protected:
   static constexpr size_t kMiB = 1 << 20;
 
-  /// Without `megabytes`, only time is capped.
+  /// Without `megabytes`, memory has no cap.
   static std::string run_capped(std::string_view text, std::optional<size_t> megabytes) {
     write("s.yaml", text);
 #ifdef __SANITIZE_ADDRESS__
     // Its shadow memory counts, and it takes many times as long.
     megabytes.reset();
-    std::string caps = "--cpu=100";
+    std::string caps = "--nofile=1024 --cpu=100";
 #else
-    std::string caps = "--cpu=10";
+    std::string caps = "--nofile=1024 --cpu=10";
 #endif
     if (megabytes) caps += fmt::format(" --as={}", *megabytes * kMiB);
     const int status = std::system(
@@ -114,6 +114,8 @@ TEST_F(Limits, OnProfiles) {
 TEST_F(Limits, OnWhatSetUpMakes) {
   const std::string hosts = "steps: []\nhosts:\n";
   expect_refusal(hosts + numbered(4095, "  h@:\n"), "more than the limit of 4094");
+  expect_refusal(hosts + numbered(202, "  h@:\n"), "but 'ulimit -Hn' allows 1024");
+  expect_pass(hosts + numbered(201, "  h@:\n"), 2048);
   expect_refusal(hosts + numbered(100, "  h@:\n") + "profile: {cache: {translations: 16777216}}",
                  "more than 1073741824 in all");
   const auto objects = [](const std::string& kind, size_t count, const std::string& keys) {
