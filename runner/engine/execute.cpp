@@ -9,7 +9,7 @@ namespace hcasim::runner {
 namespace {
 
 /// The providers take settings from the environment, and a scenario must mean the same everywhere.
-void clear_provider_settings() {
+void fix_provider_settings() {
   std::vector<std::string> settings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
@@ -18,6 +18,8 @@ void clear_provider_settings() {
     }
   }
   for (const std::string& name : settings) unsetenv(name.c_str());
+  // Or libmlx5 reads /proc/cpuinfo for each host, and delays its polls on some processors.
+  setenv("MLX5_STALL_CQ_POLL", "0", 1);
 }
 
 void attempt(RunResult& result, const Action& action) {
@@ -37,7 +39,7 @@ void attempt(RunResult& result, const Action& action) {
 }  // namespace
 
 RunResult execute(const Scenario& scenario, const AdapterProfile& profile, const RunHooks& hooks) {
-  clear_provider_settings();
+  fix_provider_settings();
 
   RunResult result;
   EventStream events;
