@@ -11,6 +11,7 @@
 #include "runner/decode/explain.hpp"
 #include "runner/decode/scanner.hpp"
 #include "runner/input_error.hpp"
+#include "runner/output/whole_file.hpp"
 
 namespace hcasim::runner::decode {
 namespace {
@@ -36,11 +37,8 @@ class Output {
   }
 
   void flush() {
-    std::fwrite(text_.data(), 1, text_.size(), stdout);
+    write_whole("-", text_);
     text_.clear();
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw InputError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
-    }
   }
 
   void finish() {
