@@ -7,6 +7,7 @@
 #include "rtl_bridge/slots/doorbell_slot.hpp"
 #include "rtl_bridge/slots/port_slot.hpp"
 #include "runner/input_error.hpp"
+#include "runner/output/fst_check.hpp"
 
 namespace hcasim::runner {
 
@@ -80,7 +81,15 @@ void Cosimulation::finish(RunResult& result) {
     result.verdict = problem_->refused ? Verdict::bad_input : Verdict::failed;
     result.message = problem_->message;
   }
-  if (sites_.size() < 2 || options_.fst.empty()) return;
+  if (!options_.fst.empty()) finish_waves();
+}
+
+void Cosimulation::finish_waves() {
+  for (const Site& site : sites_) {
+    // A block's problem is the more useful news.
+    if (site.harness && !problem_) check_waves_are_whole(site.placement.stimulus.waves);
+  }
+  if (sites_.size() < 2) return;
   const fs::path waves =
       (culprit_ != nullptr ? *culprit_ : sites_.front()).placement.stimulus.waves;
   fs::remove(options_.fst);

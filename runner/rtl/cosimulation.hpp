@@ -45,6 +45,7 @@ class Cosimulation final : public Observer, Listener {
 
   void plan(const rtl::Design& design, const TestbedSpec& spec);
   void name_waves();
+  void finish_waves();
   void note_problem(const Site& site, const rtl::Problem& problem);
   [[noreturn]] void raise_problem();
   void on_event(const Event& event) override;
