@@ -105,6 +105,8 @@ rules_for_scenarios() {
   exempt no_receive 'a sample of a failure'
 }
 
+rules_for_testing() { exempt 'minimize_crash' 'it needs the fuzz build, and an input that fails'; }
+
 rules_for_traces() {
   cp -r configs/scenarios/examples scenarios
   exempt 'micromamba' 'it downloads another rdma-core'
