@@ -46,8 +46,8 @@ ErfHeader erf_header(const RecordHeader& record, size_t frame_size) {
 
 }  // namespace
 
-PcapWriter::PcapWriter(std::filesystem::path path, LinkType link)
-    : link_(link), file_(std::move(path), "the capture") {
+PcapWriter::PcapWriter(const std::filesystem::path& path, LinkType link)
+    : link_(link), file_(path, "the capture") {
   const FileHeader header{.link_type =
                               link == LinkType::ethernet ? kLinkTypeEthernet : kLinkTypeErf};
   file_.write(&header, sizeof header);

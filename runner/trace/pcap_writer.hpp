@@ -9,7 +9,7 @@ namespace hcasim::runner {
 /// nanosecond at which its first bit left. InfiniBand frames go in ERF records, as ibdump's do.
 class PcapWriter : public Recorder {
  public:
-  PcapWriter(std::filesystem::path path, LinkType link);
+  PcapWriter(const std::filesystem::path& path, LinkType link);
 
   EventKinds wanted() const override { return kEventKinds<PacketEvent>; }
   void on_event(const Event& event) override;

@@ -31,8 +31,9 @@ std::string_view slice_name(const Event& event) {
 
 }  // namespace
 
-TimelineWriter::TimelineWriter(std::filesystem::path path, const Subject& subject, LineKinds kinds)
-    : file_(std::move(path), "the timeline"),
+TimelineWriter::TimelineWriter(const std::filesystem::path& path, const Subject& subject,
+                               LineKinds kinds)
+    : file_(path, "the timeline"),
       names_(subject.names),
       kinds_(kinds),
       text_(subject),

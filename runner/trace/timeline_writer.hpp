@@ -14,7 +14,7 @@ namespace hcasim::runner {
 class TimelineWriter : public Recorder {
  public:
   /// Events of these kinds get tracks as well.
-  TimelineWriter(std::filesystem::path path, const Subject& subject, LineKinds kinds);
+  TimelineWriter(const std::filesystem::path& path, const Subject& subject, LineKinds kinds);
 
   EventKinds wanted() const override { return RequestTracker::kKinds | kinds_.events(); }
   void on_event(const Event& event) override;

@@ -102,8 +102,8 @@ struct VcdWriter::Changes {
   void operator()(const auto& /*other*/) const {}
 };
 
-VcdWriter::VcdWriter(std::filesystem::path path, const Subject& subject)
-    : file_(std::move(path), "the waveform"),
+VcdWriter::VcdWriter(const std::filesystem::path& path, const Subject& subject)
+    : file_(path, "the waveform"),
       changes_(scratch_->path() / kChangesFile, "the waveform"),
       names_(subject.names),
       cqes_(subject.family.cqe) {}

@@ -12,7 +12,7 @@ namespace hcasim::runner {
 /// Writes doorbells, ring indices, owner bits and QP states as a value change dump.
 class VcdWriter : public Recorder {
  public:
-  VcdWriter(std::filesystem::path path, const Subject& subject);
+  VcdWriter(const std::filesystem::path& path, const Subject& subject);
 
   EventKinds wanted() const override {
     return kEventKinds<PostEvent, DoorbellEvent, WqeEvent, PacketEvent, CqeEvent, EqeEvent,

@@ -24,7 +24,7 @@ std::string layout_json(const Family* family) {
 
 }  // namespace
 
-ReportPage::ReportPage(std::filesystem::path path) : file_(std::move(path), "the report") {
+ReportPage::ReportPage(const std::filesystem::path& path) : file_(path, "the report") {
   file_.write(kReportHtml);
   file_.write(fmt::format("<style>\n{}</style>\n", kReportStyle));
   write_data("tables",

@@ -8,7 +8,7 @@ namespace hcasim::runner {
 /// Streams runs into one HTML page that holds all its data, styles and scripts.
 class ReportPage {
  public:
-  explicit ReportPage(std::filesystem::path path);
+  explicit ReportPage(const std::filesystem::path& path);
 
   /// How many events each of so many runs may list, for the page to stay quick.
   static size_t events_per_run(size_t runs);

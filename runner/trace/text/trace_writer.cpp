@@ -2,11 +2,9 @@
 
 namespace hcasim::runner {
 
-TraceWriter::TraceWriter(std::filesystem::path path, const Subject& subject, TraceDetail detail)
-    : file_(std::move(path), "the trace"),
-      detail_(detail),
-      text_(subject),
-      behaviour_(subject.family.cqe) {
+TraceWriter::TraceWriter(const std::filesystem::path& path, const Subject& subject,
+                         TraceDetail detail)
+    : file_(path, "the trace"), detail_(detail), text_(subject), behaviour_(subject.family.cqe) {
   TextBuffer head;
   head << kTraceMagic << kTraceVersion << "\n# run";
   LineBuilder out(head);

@@ -17,7 +17,7 @@ struct TraceDetail {
 /// Streams a line for each event into a file.
 class TraceWriter : public Recorder {
  public:
-  TraceWriter(std::filesystem::path path, const Subject& subject, TraceDetail detail);
+  TraceWriter(const std::filesystem::path& path, const Subject& subject, TraceDetail detail);
 
   EventKinds wanted() const override { return detail_.kinds.events(); }
   void on_event(const Event& event) override;
