@@ -5,6 +5,7 @@
 #include <infiniband/verbs.h>
 
 #include "driver_shim/client/open_device.hpp"
+#include "driver_shim/held_signals.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -25,6 +26,8 @@ KernelLink* kernel_link() { return current_link; }
 
 LocalLink::LocalLink(std::vector<IbDevice*> devices) : devices_(std::move(devices)) {
   raise_descriptor_limit();
+  // A signal that ended the process would leave the folder behind.
+  const HeldSignals held;
   const SysfsTree sysfs;
   sysfs.list(devices_);
   show_to_libibverbs(sysfs);
@@ -38,8 +41,10 @@ LocalLink::LocalLink(std::vector<IbDevice*> devices) : devices_(std::move(device
   for (const IbDevice* device : devices_) {
     const DeviceConfig& config = device->config();
     if (!by_name.contains(config.name)) {
-      throw std::runtime_error(fmt::format(
-          "libibverbs has no {} provider; install ibverbs-providers", config.family->name));
+      throw std::runtime_error(
+          fmt::format("libibverbs has no {} provider that takes part_id {}; check the profile's "
+                      "'family' and 'part_id', or install ibverbs-providers",
+                      config.family->name, config.part_id));
     }
     ibv_context* context = ibv_open_device(by_name[config.name]);
     if (context == nullptr)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <fstream>
 
@@ -16,10 +17,10 @@ std::string device_file_name(size_t index) { return fmt::format("uverbs{}", inde
 std::string pci_address(size_t index) { return fmt::format("0000:{:02x}:00.0", 0xe1 + index); }
 
 IbDevice* device_named(std::span<IbDevice* const> devices, std::string_view file_name) {
-  for (size_t index = 0; index < devices.size(); ++index) {
-    if (file_name == device_file_name(index)) return devices[index];
-  }
-  return nullptr;
+  size_t index = 0;
+  const std::string_view digits = file_name.substr(file_name.find_last_not_of("0123456789") + 1);
+  std::from_chars(digits.begin(), digits.end(), index);
+  return index < devices.size() && file_name == device_file_name(index) ? devices[index] : nullptr;
 }
 
 SysfsTree::SysfsTree() {

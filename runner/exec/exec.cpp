@@ -1,6 +1,5 @@
 #include "runner/exec/exec.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -33,16 +32,6 @@ std::string preloaded_library() {
         "LD_PRELOAD cannot name '{}'; move hcasim to a path without spaces and colons", library));
   }
   return library;
-}
-
-/// Keeps our sockets from taking the number of a stream that is closed. The command finds it closed
-/// again.
-void plug_closed_streams() {
-  shim::UniqueFd plug;
-  do {
-    plug.release();
-    plug = shim::UniqueFd(checked(open("/dev/null", O_RDWR | O_CLOEXEC)));
-  } while (plug.get() <= STDERR_FILENO);
 }
 
 /// Puts `item` first in a list of the environment.
@@ -109,7 +98,6 @@ int die_of(int signal_number) {
 
 int run_exec(const ExecOptions& options) {
   const std::string library = preloaded_library();
-  plug_closed_streams();
   // If it were ignored, there would be no status to wait for.
   const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
   Membership membership(options);

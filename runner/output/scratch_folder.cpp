@@ -4,14 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runner/output/held_signals.hpp"
+#include "driver_shim/held_signals.hpp"
 #include "runner/output/streamed_file.hpp"
 
 namespace hcasim::runner {
 
 ScratchFolder::ScratchFolder() {
   // The sweeper keeps them blocked, and so outlives a signal to the whole process group.
-  const HeldSignals held;
+  const shim::HeldSignals held;
   const char* parent = std::getenv("TMPDIR");
   const std::filesystem::path folder = parent != nullptr && *parent != '\0' ? parent : "/tmp";
   std::string pattern = folder / "hcasim-XXXXXX";

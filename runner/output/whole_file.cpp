@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "driver_shim/held_signals.hpp"
 #include "runner/input_error.hpp"
-#include "runner/output/held_signals.hpp"
 #include "runner/output/streamed_file.hpp"
 
 namespace hcasim::runner {
@@ -23,7 +23,7 @@ bool is_special(const fs::path& path) {
 template <class Fill>
 void replace(const fs::path& target, std::string_view what, Fill fill) {
   // No signal may leave the draft behind.
-  const HeldSignals held;
+  const shim::HeldSignals held;
   // A rename is atomic only within one file system, so the draft lies beside the target.
   const fs::path draft = fmt::format("{}.{}.tmp", target.string(), getpid());
   try {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-namespace hcasim::runner {
+namespace hcasim::shim {
 
 /// Signals that come during its life take effect at its end.
 class HeldSignals {
@@ -20,4 +20,4 @@ class HeldSignals {
   sigset_t before_{};
 };
 
-}  // namespace hcasim::runner
+}  // namespace hcasim::shim
