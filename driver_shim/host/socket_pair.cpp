@@ -1,6 +1,7 @@
 #include "driver_shim/host/socket_pair.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -25,6 +26,12 @@ bool SocketPair::send(ConstBytes data) {
   process_.settle();
   return ::send(our_end_.get(), data.data(), data.size(), MSG_DONTWAIT | MSG_NOSIGNAL) ==
          std::ssize(data);
+}
+
+size_t SocketPair::unread() const {
+  int bytes = 0;
+  ioctl(their_end_.get(), FIONREAD, &bytes);
+  return bytes;
 }
 
 size_t SocketPair::take_back(Bytes room) {

@@ -17,6 +17,8 @@ class SocketPair {
   int fd() const { return user_fd_; }
   /// It comes after the CQEs that the adapters have written. False unless all of it went.
   bool send(ConstBytes data);
+  /// The bytes that the process has not read.
+  size_t unread() const;
   /// Reads what the process has not, and returns how much that was.
   size_t take_back(Bytes room);
 

@@ -32,21 +32,22 @@ void EventFile::post(ConstBytes record) {
 uint32_t EventFile::retire(uint64_t user_handle) {
   auto entry = posted_.extract(user_handle);
   if (entry.empty()) return 0;
-  const std::vector<uint8_t> unread = take_unread();
-  std::vector<uint8_t> kept;
-  for (ConstBytes rest = unread; rest.size() >= record_size_; rest = rest.subspan(record_size_)) {
-    if (handle_in(rest) == user_handle) {
+  std::vector<uint8_t> unread = take_unread();
+  for (size_t at = 0; entry.mapped() != 0 && at + record_size_ <= unread.size();) {
+    if (handle_in(ConstBytes(unread).subspan(at)) == user_handle) {
       --entry.mapped();
+      const auto record = unread.begin() + static_cast<ptrdiff_t>(at);
+      unread.erase(record, record + static_cast<ptrdiff_t>(record_size_));
     } else {
-      kept.insert(kept.end(), rest.data(), rest.data() + record_size_);
+      at += record_size_;
     }
   }
-  stream_.send(kept);
+  stream_.send(unread);
   return entry.mapped();
 }
 
 std::vector<uint8_t> EventFile::take_unread() {
-  std::vector<uint8_t> unread(2 * kMaxUnreadBytes);
+  std::vector<uint8_t> unread(stream_.unread());
   unread.resize(stream_.take_back(unread));
   return unread;
 }
