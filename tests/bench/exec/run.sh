@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# usage: run.sh BUILD_DIRECTORY [native|soft-roce]...
-# Measures programs under `hcasim exec`: by itself, and against Soft-RoCE in one virtual machine.
+# usage: run.sh BUILD_DIRECTORY [native|paths|soft-roce]...
+# Measures programs under `hcasim exec`: by itself, other paths against a plain write, and against
+# Soft-RoCE in one virtual machine.
 # Each figure is the median of ROUNDS (3) runs, in which the rivals take turns.
 set -euo pipefail
 
@@ -23,17 +24,42 @@ works=(
   "Write latency, typical (µs)|5|ib_write_lat -s 2 -n 5000"
 )
 
-# on RIVAL PERFTEST...: RIVAL is an adapter, or soft-roce.
+# COMMAND|A PLAIN WRITE OF THE SAME SIZE. Both give a rate of messages.
+plain="ib_write_bw -s 64 -n 200000 -N"
+paths=(
+  "ib_write_bw -s 64 -n 200000 -N -Q 1|$plain"
+  "ib_read_bw -s 64 -n 200000 -N|$plain"
+  "ib_atomic_bw -n 200000 -N|$plain"
+  "ib_send_bw -s 64 -n 200000 -N|$plain"
+  "ib_send_bw -s 64 -n 200000 -N --use-srq|$plain"
+  "ib_send_bw -s 64 -n 200000 -N -e|$plain"
+  # Datagrams may be lost, and the server would wait for them.
+  "ib_send_bw -s 64 -D 1 -c UD|$plain"
+  "ib_write_bw -s 65536 -n 2000 -N -m 256|ib_write_bw -s 65536 -n 2000 -N"
+  "gather-bw 16|gather-bw 1"
+)
+
+# on RIVAL COMMAND...: RIVAL is an adapter, or soft-roce.
 on() {
-  local rival=$1 family=mlx5
+  local rival=$1 family=mlx5 pair=$root/tests/exec/pair.sh
   shift
+  [[ $1 != ib_* ]] || set -- "$1" -m 4096 -F "${@:2}"
   if [[ $rival == soft-roce ]]; then
-    SERVER_CPU=0 CLIENT_CPU=1 "$root/tests/exec/pair.sh" rxe0 rxe0 "$@" -x 1
+    SERVER_CPU=0 CLIENT_CPU=1 "$pair" rxe0 rxe0 "$@" -x 1
     return
   fi
   [[ $rival != connectx-3 ]] || family=mlx4
-  SERVER_CPU=0 CLIENT_CPU=1 taskset -c 0,1 "$build/bin/hcasim" exec --adapter "$rival" \
-    --link ethernet -- "$root/tests/exec/pair.sh" ${family}_0 ${family}_1 "$@"
+  [[ $1 != ib_* ]] || set -- "$pair" ${family}_0 ${family}_1 "$@"
+  PATH=$build/bin:$PATH SERVER_CPU=0 CLIENT_CPU=1 taskset -c 0,1 "$build/bin/hcasim" exec -q \
+    --adapter "$rival" --link ethernet -- "$@"
+}
+
+# sample RIVAL COLUMN COMMAND: nothing if perftest reports 0, as when its calibration of the clock
+# is disturbed.
+sample() {
+  local words
+  read -ra words <<<"$3"
+  on "$1" "${words[@]}" 2>&1 | awk -v column="$2" '/^ *[0-9]+ / && $column > 0 { print $column }'
 }
 
 median() {
@@ -46,15 +72,9 @@ compare() {
   heading "Under \`hcasim exec\`" "$@"
   for work in "${works[@]}"; do
     IFS='|' read -r title column command <<<"$work"
-    read -ra command <<<"$command"
     rm -f "$scratch"/*
     for ((round = 0; round < ${ROUNDS:-3}; ++round)); do
-      for rival; do
-        # perftest reports 0 when its calibration of the clock is disturbed.
-        on "$rival" "${command[@]}" -m 4096 -F 2>&1 |
-          awk -v size="${command[2]}" -v column="$column" \
-            '$1 == size && $column > 0 { print $column }' >>"$scratch/$rival"
-      done
+      for rival; do sample "$rival" "$column" "$command" >>"$scratch/$rival"; done
     done
     cells=()
     for rival; do
@@ -68,6 +88,29 @@ compare() {
       fi
     done
     row "$title" "${cells[@]}"
+  done
+}
+
+against_plain_writes() {
+  local path command against adapter round cells rate
+  heading "Messages a second under \`hcasim exec\`" Against connectx-3 connectx-5
+  for path in "${paths[@]}"; do
+    IFS='|' read -r command against <<<"$path"
+    cells=()
+    for adapter in connectx-3 connectx-5; do
+      rm -f "$scratch"/*
+      for ((round = 0; round < ${ROUNDS:-3}; ++round)); do
+        sample $adapter 5 "$command" >>"$scratch/path"
+        sample $adapter 5 "$against" >>"$scratch/plain"
+      done
+      if [[ -s $scratch/path && -s $scratch/plain ]]; then
+        rate=$(median "$scratch/path")
+        cells+=("$(calculate %.3g "$rate") M, $(calculate %.1fx "$(median "$scratch/plain") / $rate")")
+      else
+        cells+=("no figure")
+      fi
+    done
+    row "\`$command\`" "\`$against\`" "${cells[@]}"
   done
 }
 
@@ -102,13 +145,14 @@ soft_roce() {
   fi
 }
 
-(($#)) || set -- native soft-roce
+(($#)) || set -- native paths soft-roce
 for part; do
   case $part in
     native) native ;;
+    paths) against_plain_writes ;;
     soft-roce) soft_roce ;;
     *)
-      echo "There is no part '$part'. The parts are native and soft-roce." >&2
+      echo "There is no part '$part'. The parts are native, paths and soft-roce." >&2
       exit 2
       ;;
   esac

@@ -38,7 +38,7 @@ struct Endpoint {
   ~Endpoint() { ibv_close_device(context); }
 
   /// In INIT. If `extended` and the provider can, it takes ibv_wr_rdma_write too.
-  ibv_qp* add_qp(ibv_cq* completions, bool extended = false) const;
+  ibv_qp* add_qp(ibv_cq* completions, bool extended = false, uint32_t send_sges = 1) const;
   Card card(const ibv_qp* of = nullptr) const;
   void connect(const Card& peer, const Retries& retries = {}, ibv_qp* which = nullptr) const;
 
