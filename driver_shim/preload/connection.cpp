@@ -86,6 +86,7 @@ void Connection::ring(int fd, uint32_t offset, ConstBytes data) {
     if (produced - consumed_ != DoorbellQueue::kSize) break;
     check_simulator();
     if (lost()) return;
+    end_posts();
     sched_yield();
   }
   DoorbellQueue::Store& store = queue_->stores[produced % DoorbellQueue::kSize];
@@ -94,7 +95,7 @@ void Connection::ring(int fd, uint32_t offset, ConstBytes data) {
   store.size = data.size();
   std::ranges::copy(data, store.data.begin());
   queue_->produced = produced + 1;
-  wake();
+  if (queue_->simulator_sleep == Sleep::deep) wake();
 }
 
 void* Connection::take_ring(size_t size) {
@@ -164,7 +165,8 @@ int Connection::greet(UniqueFd socket, uint8_t* pages) {
 }
 
 void Connection::wake() {
-  if (queue_->simulator_sleeps == 0 || queue_->simulator_sleeps.exchange(0) == 0) return;
+  if (queue_->simulator_sleep.exchange(Sleep::none) == Sleep::none) return;
+  queue_->waker_core = sched_getcpu();
   send_message(socket_, bytes_of(Call{Call::Kind::wake}));
 }
 

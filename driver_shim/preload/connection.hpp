@@ -27,6 +27,10 @@ class Connection {
   void ring(int fd, uint32_t offset, ConstBytes data);
   void begin_post() { ++queue_->posts_begun; }
   uint32_t posts_begun() const { return queue_->posts_begun.load(std::memory_order_relaxed); }
+  /// The process has begun to wait, so a dozing simulator has no more posts to gather.
+  void end_posts() {
+    if (queue_->simulator_sleep == Sleep::light && queue_->produced != queue_->consumed) wake();
+  }
   Nap& nap() { return queue_->client_naps; }
 
   /// Finds out whether the simulator is `lost`.

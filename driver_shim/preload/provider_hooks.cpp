@@ -24,6 +24,7 @@ int poll_cq(ibv_cq* cq, int room, ibv_wc* completions) {
     if (!RemoteLink::get().reaches(cq->context->cmd_fd)) return -EIO;
     if (!spin.count_empty_poll()) return 0;
     Connection& connection = *Connection::existing();
+    connection.end_posts();
     if (spin.should_check_simulator()) connection.check_simulator();
     if (!spin.should_nap(connection.posts_begun())) return 0;
     connection.nap().announce();

@@ -31,12 +31,16 @@ class Client {
   bool ended() const { return ended_ || (process_ && process_->gone()); }
   /// Hands the stores in its queue to the adapters. Returns whether there were any.
   bool collect_doorbells();
-  bool has_doorbells() const { return process_ && process_->doorbells().produced != consumed_; }
+  uint32_t waiting_doorbells() const {
+    return process_ ? process_->doorbells().produced - consumed_ : 0;
+  }
+  /// It last woke the simulator from this core.
+  bool woke_from(int core) const { return process_ && process_->doorbells().waker_core == core; }
   /// It rings doorbells that only `collect_doorbells` can find.
   bool is_watched() const;
-  /// While this is set, a doorbell makes the poller's wait end.
-  void set_simulator_sleeps(bool sleeps) {
-    if (process_) process_->doorbells().simulator_sleeps = sleeps ? 1 : 0;
+  /// Waking the simulator makes the poller's wait end.
+  void announce(Sleep sleep) {
+    if (process_) process_->doorbells().simulator_sleep = sleep;
   }
 
  private:

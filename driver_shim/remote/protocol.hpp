@@ -14,7 +14,7 @@ namespace hcasim::shim {
 inline constexpr const char* kSocketVariable = "HCASIM_SOCKET";
 inline constexpr const char* kSysfsVariable = "SYSFS_PATH";
 
-inline constexpr uint64_t kProtocolVersion = 1;
+inline constexpr uint64_t kProtocolVersion = 2;
 inline constexpr const char* kConnectionManagerFile = "rdma_cm";
 
 /// A system call. Each but `wake` gets one Answer, and none waits for anything.
@@ -50,6 +50,16 @@ struct Answer {
   int32_t error = 0;
 };
 
+/// What it takes for the simulator to look at the doorbells.
+enum class Sleep : uint32_t {
+  /// Nothing: it is awake.
+  none,
+  /// It will wake soon by itself. A process wakes it only when it has nothing more to post.
+  light,
+  /// Each doorbell must wake it.
+  deep,
+};
+
 /// Stores to doorbell pages, on their way from one process to the simulator.
 struct DoorbellQueue {
   static constexpr uint32_t kSize = 1024;
@@ -65,8 +75,9 @@ struct DoorbellQueue {
   /// Goes up before a WQE can be seen, to end the simulator's trust in what it has read ahead.
   alignas(64) std::atomic<uint32_t> posts_begun;
   alignas(64) std::atomic<uint32_t> consumed;
-  /// Whoever clears this must wake the simulator.
-  alignas(64) std::atomic<uint32_t> simulator_sleeps;
+  /// Whoever ends this must wake the simulator, and says from which core.
+  alignas(64) std::atomic<Sleep> simulator_sleep;
+  std::atomic<int32_t> waker_core;
   /// Until a CQE is written.
   alignas(64) Nap client_naps;
   std::array<Store, kSize> stores;

@@ -50,13 +50,12 @@ RemoteProcess::~RemoteProcess() {
 
 bool RemoteProcess::dma_read(uint64_t address, Bytes data, uint64_t pinned_end) {
   const bool follows = address - std::exchange(last_read_end_, address + data.size()) < kPageSize;
-  const uint64_t into = address - ahead_.address;
   if (others_.posts_are_unseen_) ahead_.size = 0;
-  if (into < ahead_.size && data.size() <= ahead_.size - into && ahead_.epoch == others_.epoch()) {
-    std::memcpy(data.data(), &ahead_.data[into], data.size());
+  if (const Bytes copy = ahead_.part(address, data.size());
+      !copy.empty() && ahead_.epoch == others_.epoch()) {
+    std::ranges::copy(copy, data.begin());
     return true;
   }
-
   uint64_t size = data.size();
   if (follows && !shares_memory_ && !others_.posts_are_unseen_) {
     const uint64_t wanted = std::clamp<uint64_t>(kAheadFactor * size, kPageSize, kMaxAhead);
@@ -80,8 +79,12 @@ bool RemoteProcess::dma_write(uint64_t address, ConstBytes data) {
   if (payload_.empty() && ring_entries_.empty()) others_.unsettled_.push_back(this);
   HeldWrites& held = in_rings(address, data.size()) != nullptr ? ring_entries_ : payload_;
   held.add(address, data);
-  if (address < ahead_.address + ahead_.size && ahead_.address < address + data.size())
+  if (const Bytes copy = ahead_.part(address, data.size()); !copy.empty()) {
+    // A run of atomics then needs no system call for each.
+    std::ranges::copy(data, copy.begin());
+  } else if (address < ahead_.address + ahead_.size && ahead_.address < address + data.size()) {
     ahead_.size = 0;
+  }
   if (held.full()) settle();
   return true;
 }

@@ -82,6 +82,12 @@ class RemoteProcess final : public Process {
   HeldWrites payload_;
   HeldWrites ring_entries_;
   struct {
+    /// Empty unless it has all of these bytes.
+    Bytes part(uint64_t from, uint64_t length) {
+      const uint64_t into = from - address;
+      return into < size && length <= size - into ? Bytes(data).subspan(into, length) : Bytes();
+    }
+
     std::vector<uint8_t> data;
     uint64_t address = 0;
     uint64_t size = 0;

@@ -23,9 +23,12 @@ constexpr std::chrono::nanoseconds kSysfsSleep{kSysfsInterval / kNanosecond};
 /// What a busy model has written waits for no more than this many steps.
 constexpr int kStepsPerTurn = 8;
 /// A doorbell that comes this soon is cheaper to spin for than to be woken by. But the program that
-/// would ring may need this very core, so spinning is tried ever more seldom while it fails.
+/// would ring may need this very core.
 constexpr auto kSpin = 30us;
-constexpr uint32_t kMaxBackoff = 1000;
+/// A program that wakes the simulator on its own core loses the core to it, and a stream of posts
+/// would then go one by one. So the simulator dozes while they gather, if enough do.
+constexpr std::chrono::nanoseconds kDoze = 50us;
+constexpr uint32_t kGatheredPosts = 8;
 
 /// With a short time slice, Linux 6.12 and later let a waking simulator take the core from a
 /// program that spins. Older kernels ignore it.
@@ -100,23 +103,28 @@ bool Server::work(int steps) {
   return steps == 0;
 }
 
-bool Server::doorbell_waits() const {
-  return std::ranges::any_of(clients_, &shim::Client::has_doorbells);
+uint32_t Server::waiting_doorbells() const {
+  uint32_t count = 0;
+  for (const shim::Client& client : clients_) count += client.waiting_doorbells();
+  return count;
 }
 
 bool Server::spin_for_doorbell() {
-  if (sleeps_before_spin_ != 0) {
-    --sleeps_before_spin_;
-    return false;
-  }
+  if (!spinning_.should_try()) return false;
   const Pacer::Clock::time_point end = Pacer::Clock::now() + kSpin;
-  while (!doorbell_waits() && Pacer::Clock::now() < end) {
+  while (waiting_doorbells() == 0 && Pacer::Clock::now() < end) {
   }
   pacer_.catch_up();
-  const bool came = doorbell_waits();
-  backoff_ = came ? backoff_ / 2 : std::min(4 * backoff_ + 1, kMaxBackoff);
-  sleeps_before_spin_ = came ? 0 : backoff_;
+  const bool came = waiting_doorbells() != 0;
+  spinning_.note(came);
   return came;
+}
+
+bool Server::should_doze() {
+  const int core = sched_getcpu();
+  return std::ranges::any_of(clients_,
+                             [core](const auto& client) { return client.woke_from(core); }) &&
+         dozing_.should_try();
 }
 
 void Server::sleep() {
@@ -128,9 +136,13 @@ void Server::sleep() {
         std::clamp(pacer_.silence() / 8, kShortestWatch, kLongestWatch) / kNanosecond);
     limit = std::min(limit.value_or(nap), nap);
   }
-  for (shim::Client& client : clients_) client.set_simulator_sleeps(true);
-  poller_.wait(doorbell_waits() ? 0ns : limit);
-  for (shim::Client& client : clients_) client.set_simulator_sleeps(false);
+  const bool dozes = should_doze();
+  if (dozes) limit = std::min(limit.value_or(kDoze), kDoze);
+  for (shim::Client& client : clients_)
+    client.announce(dozes ? shim::Sleep::light : shim::Sleep::deep);
+  poller_.wait(waiting_doorbells() != 0 ? 0ns : limit);
+  for (shim::Client& client : clients_) client.announce(shim::Sleep::none);
+  if (dozes) dozing_.note(waiting_doorbells() >= kGatheredPosts);
   pacer_.catch_up();
 }
 

@@ -4,6 +4,7 @@
 
 #include "driver_shim/remote/client.hpp"
 #include "driver_shim/sysfs/attributes.hpp"
+#include "runner/exec/backoff.hpp"
 #include "runner/exec/pacer.hpp"
 #include "runner/testbed/hardware.hpp"
 
@@ -23,8 +24,9 @@ class Server {
  private:
   /// Returns false if the model ran out of work before it had taken this many steps.
   bool work(int steps);
-  bool doorbell_waits() const;
+  uint32_t waiting_doorbells() const;
   bool spin_for_doorbell();
+  bool should_doze();
   void sleep();
   void refresh_sysfs();
 
@@ -37,8 +39,8 @@ class Server {
   std::optional<shim::Poller::Watch> listener_;
   std::list<shim::Client> clients_;
   Time last_look_at_calls_ = 0;
-  uint32_t backoff_ = 0;
-  uint32_t sleeps_before_spin_ = 0;
+  Backoff spinning_;
+  Backoff dozing_;
   /// When the model first did something that sysfs does not show yet.
   std::optional<Time> sysfs_stale_since_;
 };

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "tests/exec/programs/endpoint.hpp"
@@ -170,6 +171,22 @@ TEST(Memory, AReadSeesTheWriteAndTheAtomicsBeforeIt) {
     ASSERT_EQ(word(couple.a, 64), round + 3U);
     ASSERT_EQ(word(couple.b, 0), round + 3U);
   }
+}
+
+/// The simulator reads ahead over neighbouring words, and must not lose what it then writes there.
+TEST(Memory, AtomicsThatWalkOverWordsSeeEachOther) {
+  constexpr size_t kWords = 8;
+  constexpr uint32_t kRounds = 20;
+  const Couple couple;
+  const Card peer = couple.b.card();
+  for (uint32_t round = 0; round < kRounds; ++round) {
+    for (uint32_t i = 0; i < Endpoint::kDepth; ++i)
+      ASSERT_EQ(couple.a.post(IBV_WR_ATOMIC_FETCH_AND_ADD, peer, i % kWords * 8, 8), 0);
+    for (uint32_t i = 0; i < Endpoint::kDepth; ++i) ASSERT_EQ(couple.a.wait(), IBV_WC_SUCCESS);
+  }
+  for (const uint64_t sum :
+       std::span(reinterpret_cast<const uint64_t*>(couple.b.memory.data()), kWords))
+    EXPECT_EQ(sum, kRounds * Endpoint::kDepth / kWords);
 }
 
 TEST(Memory, TheLastWordOfAWriteIsSeenLast) {
