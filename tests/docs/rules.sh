@@ -46,7 +46,7 @@ rules_for_cqe() { exempt 'Send queue, with timestamps' 'a diagram, which the Cqe
 rules_for_decode() {
   shown 'got completion with error:' >job.err
   stand_in dmesg 'cat job.err'
-  exempt 'Known causes:' 'a sample'
+  prints 'Known causes:' 'hcasim decode job.err'
 }
 
 rules_for_direct_verbs() {
@@ -102,7 +102,13 @@ rules_for_running() { own_scenarios lossy.yaml; }
 rules_for_scenarios() {
   shown '# narrow.yaml' >narrow.yaml
   hcasim perf write_lat --adapter narrow.yaml >/dev/null
-  exempt no_receive 'a sample of a failure'
+  cat >no_receive.yaml <<'END'
+qps: {a: {host: left, peer: b}, b: {host: right}}
+steps:
+  - post_send: {qp: a, length: 8}
+  - poll: {cq: a, expect: [{}]}
+END
+  prints no_receive 'hcasim run no_receive.yaml | grep -v "^1 run"'
 }
 
 rules_for_testing() { exempt 'minimize_crash' 'it needs the fuzz build, and an input that fails'; }
