@@ -26,7 +26,8 @@ void add_rtl_options(CLI::App& command, RtlOptions& options) {
       command
           .add_option("--rtl", options.blocks,
                       "Put a Verilated block in the slot cqe_writer, doorbell or port: the shipped "
-                      "one, or SLOT=FILE[,FILE...][,top=MODULE][,clock=250MHz][,PARAMETER=VALUE]")
+                      "one, or SLOT=FILE[,FILE...][,KEY=VALUE...] with keys such as top, clock or "
+                      "a parameter")
           ->type_name("SLOT[=FILE]")
           ->allow_extra_args(false)
           ->group(kGroup);
