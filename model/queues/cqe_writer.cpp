@@ -49,11 +49,12 @@ class ModelCqeWriter final : public CqeWriter {
     } else if (ring.arming == Arming::none) {
       ring.arming = Arming::solicited;
     }
-    // What software had not polled when it armed counts too, or an event could slip between its
-    // last poll and the doorbell.
-    const uint32_t unpolled = (ring.producer - doorbell.index) & kMask24;
-    const bool solicited = ring.after_solicited && ring.producer - *ring.after_solicited < unpolled;
-    if (ring.arming == Arming::next ? unpolled != 0 : solicited) fire(cqn, ring);
+    // What came since the last event and is not polled counts too, or an event could slip between
+    // software's last poll and the doorbell.
+    const uint32_t unseen =
+        std::min((ring.producer - doorbell.index) & kMask24, ring.producer - ring.notified);
+    const bool solicited = ring.after_solicited && ring.producer - *ring.after_solicited < unseen;
+    if (ring.arming == Arming::next ? unseen != 0 : solicited) fire(cqn, ring);
   }
 
  private:
@@ -64,6 +65,8 @@ class ModelCqeWriter final : public CqeWriter {
     uint32_t producer = 0;
     /// As last read. It is read again only when the ring looks full.
     uint32_t consumer = 0;
+    /// The producer index at the last event.
+    uint32_t notified = 0;
     std::optional<uint32_t> after_solicited;
     Arming arming = Arming::none;
     uint8_t sequence = 0;
@@ -127,6 +130,7 @@ class ModelCqeWriter final : public CqeWriter {
   void fire(Cqn cqn, Ring& ring) {
     ring.arming = Arming::none;
     ring.fired_sequence = ring.sequence;
+    ring.notified = ring.producer;
     outputs_.notify(cqn);
   }
 

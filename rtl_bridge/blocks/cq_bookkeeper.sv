@@ -47,6 +47,7 @@ module cq_bookkeeper
     logic [1:0]  fired_sequence;
     logic        any_solicited;
     logic [31:0] after_solicited;  // The producer index after the last solicited entry.
+    logic [31:0] notified;         // The producer index at the last event.
     logic [31:0] producer;
   } context_t;
 
@@ -63,15 +64,18 @@ module cq_bookkeeper
   end
 
   logic [23:0] unpolled;
-  logic        solicited_unpolled;
+  logic [31:0] since_event, unseen;
+  logic        solicited_unseen;
 
   assign shape_o    = ctx_q.shape;
   assign producer_o = ctx_q.producer;
   assign unpolled   = ctx_q.producer[23:0] - consumer_i;
   assign full_o     = !shape_o.ignore_overrun &&
                       (unpolled + 24'(held_i)) >> shape_o.log_entries != '0;
-  assign solicited_unpolled = ctx_q.any_solicited &&
-                              ctx_q.producer - ctx_q.after_solicited < 32'(unpolled);
+
+  assign since_event      = ctx_q.producer - ctx_q.notified;
+  assign unseen           = since_event < 32'(unpolled) ? since_event : 32'(unpolled);
+  assign solicited_unseen = ctx_q.any_solicited && ctx_q.producer - ctx_q.after_solicited < unseen;
 
   always_comb begin
     ctx_d  = ctx_q;
@@ -87,8 +91,8 @@ module cq_bookkeeper
     if (arm_i && !(ctx_q.fired && ctx_q.fired_sequence == arm_sequence_i)) begin
       ctx_d.sequence_number = arm_sequence_i;
       ctx_d.arming = arm_solicited_i && ctx_q.arming != ArmedNext ? ArmedSolicited : ArmedNext;
-      // What software had not polled counts, or an event could slip in before the doorbell.
-      fire_o = ctx_d.arming == ArmedNext ? unpolled != '0 : solicited_unpolled;
+      // What software has not seen counts, or an event could slip in before the doorbell.
+      fire_o = ctx_d.arming == ArmedNext ? unseen != '0 : solicited_unseen;
     end
 
     if (produce_i) begin
@@ -105,6 +109,7 @@ module cq_bookkeeper
     if (fire_o) begin
       ctx_d.arming         = Unarmed;
       ctx_d.fired          = 1'b1;
+      ctx_d.notified       = ctx_d.producer;
       ctx_d.fired_sequence = ctx_d.sequence_number;
     end
   end

@@ -65,6 +65,10 @@ TEST_P(Stock, PerftestRuns) {
       EXPECT_THAT(pair("ib_" + operation + "_bw" + options + way), has_row(size, 50));
     }
     EXPECT_THAT(pair("ib_" + operation + "_bw -q 16" + options), has_row(size, 16 * 50));
+    // These arm the CQ again before they poll it.
+    if (operation != "write") {
+      EXPECT_THAT(pair("ib_" + operation + "_lat -e" + options), has_row(size, 50));
+    }
   }
 }
 
