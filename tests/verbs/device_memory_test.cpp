@@ -28,7 +28,8 @@ TEST_P(DeviceMemory, APeerAndTheCopyCallsSeeTheSameBytes) {
   constexpr uint32_t kLength = 9000;
   start(1 << 16, true);
   connect();
-  ASSERT_NE(allocate(64), nullptr);
+  ibv_dm* earlier = allocate(64);
+  ASSERT_NE(earlier, nullptr);
   ibv_dm* memory = allocate(kOffset + kLength);
   ASSERT_NE(memory, nullptr);
   ibv_mr* region =
@@ -49,6 +50,7 @@ TEST_P(DeviceMemory, APeerAndTheCopyCallsSeeTheSameBytes) {
   EXPECT_EQ(ibv_free_dm(memory), EBUSY);
   EXPECT_EQ(ibv_dereg_mr(region), 0);
   EXPECT_EQ(ibv_free_dm(memory), 0);
+  EXPECT_EQ(ibv_free_dm(earlier), 0);
 }
 
 TEST_P(DeviceMemory, RunsOutAndComesBack) {
@@ -61,7 +63,9 @@ TEST_P(DeviceMemory, RunsOutAndComesBack) {
   EXPECT_EQ(allocate(4), nullptr);
   EXPECT_EQ(ibv_reg_dm_mr(b.pd, all, 4, device.max_dm_size, IBV_ACCESS_ZERO_BASED), nullptr);
   EXPECT_EQ(ibv_free_dm(all), 0);
-  EXPECT_NE(allocate(4), nullptr);
+  ibv_dm* again = allocate(4);
+  ASSERT_NE(again, nullptr);
+  EXPECT_EQ(ibv_free_dm(again), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(, DeviceMemory, testing::Values("connectx-5"),
