@@ -248,8 +248,12 @@ TEST(Events, ThousandsMayWaitUnread) {
 class Poster {
  public:
   static constexpr uint64_t kQps = 32;
-  /// With one at a time, a later doorbell cannot make up for a lost one.
+/// With one at a time, a later doorbell cannot make up for a lost one.
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr uint64_t kRequestsPerQp = 200;  // A sanitized simulator would take minutes.
+#else
   static constexpr uint64_t kRequestsPerQp = 8000;
+#endif
 
   Poster(const Endpoint& a, const Endpoint& b) : a_(a), peer_(b.card()) {
     for (uint64_t i = 0; i < kQps; ++i) {
