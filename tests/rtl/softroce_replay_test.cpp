@@ -105,6 +105,12 @@ class SoftRoceReplay : public testing::TestWithParam<Capture> {
   }
 
   void TearDown() override {
+    if (qp != nullptr) {
+      ibv_pd* pd = qp->pd;
+      EXPECT_EQ(std::vector({ibv_destroy_qp(qp), ibv_dereg_mr(region), ibv_destroy_cq(cq),
+                             ibv_dealloc_pd(pd)}),
+                std::vector(4, 0));
+    }
     RunResult result;
     cosimulation.finish(result);
     EXPECT_EQ(result.message, "");
