@@ -115,7 +115,10 @@ void Connection::create_keys(Pdn pd) {
   const Access all = kRemoteRights | Access::local_write | Access::bind;
   keys = {
       create({.pd = pd, .start = kRegionStart, .length = kRegionSize, .access = all}, &memory.data),
-      create({.pd = pd, .length = kPageSize, .access = Access::remote_read | Access::bind},
+      create({.pd = pd,
+              .start = kConstantsStart,
+              .length = kPageSize,
+              .access = Access::remote_read | Access::bind},
              &memory.constants),
       create({.pd = driver.create_pd(), .length = memory.data.bytes().size(), .access = all},
              &memory.data),

@@ -37,13 +37,15 @@ class Connection : Listener {
   static constexpr uint32_t kMargin = 1000;
   static constexpr uint64_t kRegionStart = 0x7000000 + kMargin;
   static constexpr uint32_t kRegionSize = 4 * kPageSize - 2 * kMargin;
+  /// Among the region's addresses, so that a request goes there if only its key changes.
+  static constexpr uint64_t kConstantsStart = kRegionStart - kMargin + kPageSize;
   static constexpr uint32_t kQkey = 0x11111111;
   static constexpr uint64_t kDcKey = 0x2222222222222222;
   static constexpr Gid kGroup{0xff, 0x0e, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
 
   struct Keys {
     uint32_t region;
-    /// The bench's `constants`, from address 0, for reading only.
+    /// The bench's `constants`, for reading only.
     uint32_t constants;
     /// All of `data`, in another protection domain.
     uint32_t foreign;

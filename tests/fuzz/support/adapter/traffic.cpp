@@ -12,6 +12,7 @@ using Action = Connection::Action;
 
 constexpr uint64_t kSource = Connection::kRegionStart;
 constexpr uint64_t kTarget = Connection::kRegionStart + 6000;
+constexpr uint64_t kEnd = Connection::kRegionStart + Connection::kRegionSize;
 
 /// Writes WQEs with the providers' structures. Opcodes and segments that the families share go by
 /// their mlx5 names.
@@ -118,7 +119,8 @@ class Samples {
         setup_.mlx5 ? uint64_t{raw(connection_.cq)} : uint64_t{raw(connection_.cq)} << 32;
     add(Action::doorbell, mlx4::kCqDoorbell, Segments() << htobe64(arm));
     post(MLX5_OPCODE_SEND, inline_data(Input(20, 1)), 0, Connection::kBlueFlame);
-    post(MLX5_OPCODE_SEND_IMM, data(kSource, 100) << data_segment(keys_.constants, 0, 100), 7);
+    post(MLX5_OPCODE_SEND_IMM, data(kSource, 100) << data_segment(keys_.constants, kTarget, 100),
+         7);
     post(MLX5_OPCODE_SEND, data(kSource, is_connected(setup_.service) ? 700 : 200));
     post(MLX5_OPCODE_NOP, {});
     pause();
@@ -146,6 +148,11 @@ class Samples {
   }
 
   void writes() {
+    // One step from each of the region's bounds.
+    begin(0);
+    post(MLX5_OPCODE_RDMA_WRITE, remote(keys_.region, kEnd - 8) << inline_data(Input(8, 1)));
+    post(MLX5_OPCODE_RDMA_WRITE, remote(keys_.region, kSource) << data(kEnd - 8, 8));
+
     begin(1);
     post(MLX5_OPCODE_RDMA_WRITE, remote(keys_.region, kTarget) << data(kSource, 700));
     pause();
@@ -157,7 +164,7 @@ class Samples {
   void reads_and_atomics() {
     begin(0);
     const Segments target = remote(keys_.region, kTarget);
-    post(MLX5_OPCODE_RDMA_READ, remote(keys_.constants, 0) << data(kSource, 20));
+    post(MLX5_OPCODE_RDMA_READ, remote(keys_.constants, kTarget) << data(kSource, 20));
     post(MLX5_OPCODE_RDMA_READ, Segments(target) << data(kSource, 300) << data(kSource + 500, 400));
     pause();
     for (const uint8_t opcode : {MLX5_OPCODE_ATOMIC_CS, MLX5_OPCODE_ATOMIC_FA,
@@ -248,13 +255,13 @@ class Samples {
   Input frame_of(uint16_t ethertype, uint8_t protocol) const {
     const bool ipv4 = ethertype == kIpv4Ethertype;
     const bool tagged = setup_.address_kind % 2 != 0;
-    Input frame(100);
+    Input frame(ipv4 ? 60 : 80);
     be48(0).set(frame, raw(Bench::kPort.mac) + 1);
     if (tagged) be16(12).set(frame, kVlanEthertype);
     be16(tagged ? 16 : 12).set(frame, ethertype);
     const Bytes ip = Bytes(frame).subspan(tagged ? 18 : 14);
     ip[0] = ipv4 ? 0x45 : 0x60;
-    be16(ipv4 ? 2 : 4).set(ip, ipv4 ? 60 : 40);
+    be16(ipv4 ? 2 : 4).set(ip, ipv4 ? 40 : 20);
     ip[ipv4 ? 9 : 6] = protocol;
     return frame;
   }
