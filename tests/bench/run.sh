@@ -132,6 +132,7 @@ tools() {
   for option in trace pcap timeline vcd report; do
     add "The same with \`--$option\`" "${run[@]}" "$scratch/repeat.yaml" "--$option" "$scratch/$option"
   done
+  add "The same with \`--golden --update\`" "${run[@]}" "$scratch/repeat.yaml" --golden "$scratch/golden" --update
   for option in cqe_writer doorbell; do
     add "The same with \`--rtl $option\`" "${run[@]}" "$scratch/repeat.yaml" --rtl $option
   done

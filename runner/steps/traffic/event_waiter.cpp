@@ -13,7 +13,8 @@ thread_local constinit ConstBytes handed_over;
 }  // namespace
 
 /// Comes before libc's read(). It has another name here, since a fortified header defines that one.
-ssize_t read_or_take_event(int fd, void* data, size_t size) asm("read");
+/// Weak, so that a program that links the library may still have its own.
+[[gnu::weak]] ssize_t read_or_take_event(int fd, void* data, size_t size) asm("read");
 
 ssize_t read_or_take_event(int fd, void* data, size_t size) {
   if (handed_over.empty()) return shim::next<read_or_take_event>("read")(fd, data, size);
