@@ -20,6 +20,6 @@ install(EXPORT hcasim NAMESPACE hcasim:: FILE hcasim-targets.cmake DESTINATION l
         COMPONENT development)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(hcasim-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(hcasim-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/hcasim-config.cmake ${PROJECT_BINARY_DIR}/hcasim-config-version.cmake
         DESTINATION lib/cmake/hcasim COMPONENT development)
