@@ -2,8 +2,14 @@
 
 #include "model/device/device.hpp"
 #include "model/ethernet/steering.hpp"
+#include "model/sim/prefetch.hpp"
 
 namespace hcasim {
+namespace {
+
+constexpr uint32_t kPayloadHead = 16 * kCacheLine;
+
+}  // namespace
 
 Port::Port(Device& device, const PortIdentity& identity)
     : addresses(identity),
@@ -154,6 +160,8 @@ void Port::loop_back(PacketPtr packet, Time complete) {
 
 void Port::receive(PacketPtr& slot) {
   const PacketPtr packet = std::move(slot);
+  // After a long way it has left the caches. Its start can come while the QP is looked up.
+  if (packet->payload.size() >= kPayloadHead) prefetch(packet->payload.data(), 0, kPayloadHead);
   const Transport& transport = packet->transport;
   const auto drop = [&](const Reason& reason) {
     device_.reporter.drop(transport.destination, reason);

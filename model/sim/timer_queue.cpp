@@ -1,18 +1,9 @@
 #include "model/sim/timer_queue.hpp"
 
+#include "model/sim/prefetch.hpp"
 #include "model/sim/scheduler.hpp"
 
 namespace hcasim {
-namespace {
-
-/// Any address will do: a prefetch never faults.
-void prefetch(const void* memory, intptr_t lines_on) {
-  constexpr intptr_t kLineSize = 64;
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<intptr_t>(memory) + lines_on * kLineSize));
-}
-
-}  // namespace
 
 void TimerQueue::push(Timer& timer, Time due) {
   due = std::min(due, kNever - 1);
@@ -60,13 +51,10 @@ Timer& TimerQueue::pop() {
   ++count_;
 
   // Owners keep what they use most beside their timers. By half way, that has come.
-  prefetch(timer, -1);
-  prefetch(timer, 0);
-  prefetch(timer, 1);
+  prefetch(timer, -kCacheLine, 2 * kCacheLine);
   for (const void* memory : soon_[kLookAhead / 2]->needs_) {
     if (memory == nullptr) break;
-    prefetch(memory, 0);
-    prefetch(memory, 1);
+    prefetch(memory, 0, 2 * kCacheLine);
   }
 }
 

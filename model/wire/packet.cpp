@@ -1,5 +1,7 @@
 #include "model/wire/packet.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <memory_resource>
 
@@ -7,6 +9,20 @@
 
 namespace hcasim {
 namespace {
+
+/// The packets in flight in a large fabric lie on more small pages than a TLB holds.
+class HugePages final : public std::pmr::memory_resource {
+  static constexpr size_t kSize = 2 << 20;
+
+  void* do_allocate(size_t bytes, size_t alignment) override {
+    void* memory = operator new(bytes, std::align_val_t{bytes < kSize ? alignment : kSize});
+    if (bytes >= kSize) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+  }
+  // The pools keep what they have.
+  void do_deallocate(void* /*memory*/, size_t /*bytes*/, size_t /*alignment*/) override {}
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
 
 /// Recycles packets of one capacity. The one freed last is used next, while it is in the cache.
 template <size_t kCapacity>
@@ -37,8 +53,8 @@ class Pool {
   /// Headers lie together, apart from the payloads, which a switch never looks at.
   [[gnu::noinline]] static Stored* grow() {
     // Never destroyed: modules that hold packets may outlive any static.
-    static auto* const headers = new std::pmr::monotonic_buffer_resource;
-    static auto* const payloads = new std::pmr::monotonic_buffer_resource;
+    static auto* const headers = new std::pmr::monotonic_buffer_resource(new HugePages);
+    static auto* const payloads = new std::pmr::monotonic_buffer_resource(new HugePages);
     auto* packet = new (headers->allocate(sizeof(Stored), alignof(Stored))) Stored;
     packet->payload = {static_cast<uint8_t*>(payloads->allocate(kCapacity, kCapacity)), kCapacity};
     return packet;
