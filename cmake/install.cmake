@@ -1,7 +1,7 @@
 # The command finds the rest from its own place (../share/hcasim, ../lib), so the layout is fixed
 # and the prefix can be moved. runner/ and rtl_bridge/ install their own programs and data.
 install(TARGETS hcasim_preload LIBRARY DESTINATION lib)
-install(FILES README.md DESTINATION share/doc/hcasim)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/hcasim)
 install(DIRECTORY docs examples DESTINATION share/doc/hcasim USE_SOURCE_PERMISSIONS)
 
 # What find_package(hcasim) needs.
