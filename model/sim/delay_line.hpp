@@ -35,7 +35,8 @@ class DelayLine {
   /// The same for what is in the line now. What that causes to be added keeps its time.
   void drain_present() {
     for (size_t count = items_.size(); count != 0 && !items_.empty(); --count) deliver_first();
-    items_.empty() ? timer_.cancel() : timer_.set(items_.front().due);
+    if (items_.empty()) return timer_.cancel();
+    plan();
   }
 
  private:

@@ -34,12 +34,12 @@ void TimerQueue::push(Timer& timer, Time due) {
       std::find(soon_.data() + 1, soon_.data() + 1 + count_, &timer) - soon_.data();
   if (position > count_) return later_.remove(timer.seat_);
   close_gap(position);
-  if (!later_.empty() && count_ < kLookAhead) refill();
+  if (needs_refill()) refill();
 }
 
 Timer& TimerQueue::pop() {
   Timer& first = *soon_[count_--];
-  if (!later_.empty() && count_ < kLookAhead) refill();
+  if (needs_refill()) refill();
   return first;
 }
 

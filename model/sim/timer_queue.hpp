@@ -40,6 +40,7 @@ class TimerQueue {
   void move(uint32_t from, uint32_t to) { put(to, soon_[from], due_[from]); }
   void close_gap(uint32_t position);
   void push_later(Timer& timer, Time due, uint64_t order);
+  bool needs_refill() const { return !later_.empty() && count_ < kLookAhead; }
   void refill();
 
   uint32_t count_ = 0;

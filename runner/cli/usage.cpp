@@ -37,7 +37,7 @@ std::string unknown_among(std::string_view what, std::string_view word,
 }
 
 std::string unknown_command(const CLI::App& app, const std::string& word) {
-  if (word.ends_with(".yaml") || word.ends_with(".yml") || word.find('/') != word.npos) {
+  if (has_yaml_ending(word) || word.find('/') != word.npos) {
     return fmt::format("a command comes first, as in 'hcasim run {}'", word);
   }
   if (word.starts_with('-') || word == "version") {
