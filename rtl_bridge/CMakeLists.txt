@@ -10,7 +10,7 @@ install(DIRECTORY blocks cmake kit DESTINATION share/hcasim_rtl USE_SOURCE_PERMI
 find_program(HCASIM_VERILATOR verilator)
 if(HCASIM_VERILATOR)
   include(cmake/hcasim_rtl-config.cmake)
-  foreach(block cqe_writer doorbell icrc_checker roce_responder)
+  foreach(block cqe_writer doorbell send_queue icrc_checker roce_responder)
     hcasim_add_rtl_block(${block} SOURCES blocks/${block}.sv
                          OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hcasim_rtl)
     install(FILES ${PROJECT_BINARY_DIR}/lib/hcasim_rtl/${block}.so DESTINATION lib/hcasim_rtl

@@ -57,6 +57,8 @@ struct Family {
   std::optional<Field> send_owner;
   /// Set where each send WQE states its own index.
   std::optional<Field> send_index = std::nullopt;
+  /// Of the WQEs that change a key.
+  std::span<const uint8_t> key_opcodes;
   /// `wqe` has the size that it states, and at least a control segment.
   Fault (*decode_send)(ConstBytes wqe, WqeRules rules, SendWqe& out);
 

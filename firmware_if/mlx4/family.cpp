@@ -44,6 +44,7 @@ const Family& family() {
       .decode_doorbell = decode_doorbell,
       .ring_offsets = ring_offsets,
       .send_owner = kWqeOwner,
+      .key_opcodes = kKeyOpcodes,
       .decode_send = decode_send,
       .decode_translations = decode_translations,
       .cqe = cqe::kLayout,

@@ -8,9 +8,6 @@ namespace hcasim::mlx4 {
 namespace {
 
 constexpr uint8_t kLargeSendOpcode = 0x0e;
-constexpr uint8_t kBindOpcode = 0x18;
-constexpr uint8_t kRegisterOpcode = 0x19;
-constexpr uint8_t kLocalInvalidateOpcode = 0x1b;
 
 namespace control {
 constexpr Field kOpcode = bits(be32(0), 0, 5);

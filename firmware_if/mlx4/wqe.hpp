@@ -6,6 +6,11 @@ namespace hcasim::mlx4 {
 
 inline constexpr Field kWqeOwner = bits(be32(0), 31);
 
+inline constexpr uint8_t kBindOpcode = 0x18;
+inline constexpr uint8_t kRegisterOpcode = 0x19;
+inline constexpr uint8_t kLocalInvalidateOpcode = 0x1b;
+inline constexpr std::array kKeyOpcodes{kBindOpcode, kRegisterOpcode, kLocalInvalidateOpcode};
+
 /// An address's static rate is the `ibv_rate` plus this, or 0 for the port's rate.
 inline constexpr uint8_t kStaticRateBias = 5;
 constexpr uint8_t static_rate_code(uint8_t rate) { return rate == 0 ? 0 : rate + kStaticRateBias; }

@@ -63,6 +63,7 @@ const Family& family() {
       .ring_offsets = [](const QpContext& qp) { return RingOffsets{.send = qp.rq_bytes()}; },
       .send_owner = std::nullopt,
       .send_index = control::kIndex,
+      .key_opcodes = {&kUmrOpcode, 1},
       .decode_send = decode_send,
       .decode_translations = decode_translations,
       .cqe = cqe::kLayout,

@@ -61,6 +61,8 @@ class Device final : public AdapterControls {
   Port& port(uint8_t number) const { return *ports_.at(number - 1); }
   Completions& completions() { return completions_; }
   Doorbells& doorbells() { return doorbells_; }
+  /// The block must outlive the device.
+  void replace_send_queues(SendQueueBlock& block) { queues_.requesters.block = &block; }
   const QpContext& context_of(Qpn qpn) const { return queues_.find(qpn)->context; }
 
  private:

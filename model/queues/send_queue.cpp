@@ -11,22 +11,33 @@ size_t stated_size(ConstBytes wqe) { return kWqeSegments.get(wqe) * kSegmentSize
 
 }  // namespace
 
+uint32_t room_for_wqe(const Family& family, const QpContext& context) {
+  const bool one_slot_each = family.send_owner && context.service != Service::raw;
+  return 1U << (context.log_sq_stride + (one_slot_each ? 0 : context.log_sq_size));
+}
+
+Fault check_wqe_size(ConstBytes control, uint32_t room) {
+  const size_t size = stated_size(control);
+  if (size == 0) return Reason{Cause::malformed_wqe, {size, kSegmentSize}};
+  if (size > room) return Reason{Cause::malformed_wqe, {room, size}};
+  return std::nullopt;
+}
+
 SendQueue::SendQueue(const Family& family, Dma& dma, const QpContext& context, PageMap& pages)
     : family_(family),
       dma_(dma),
       pages_(pages),
       record_(context.record, record::kSize),
       offset_(family.ring_offsets(context).send),
+      room_(room_for_wqe(family, context)),
       log_size_(context.log_sq_size),
-      log_stride_(context.log_sq_stride),
-      one_slot_each_(family.send_owner && context.service != Service::raw) {}
+      log_stride_(context.log_sq_stride) {}
 
 void SendQueue::ring(const Doorbell& doorbell) {
   // A BlueFlame copy is of use only if it is the very next WQE; otherwise it is just a doorbell.
   if (doorbell.kind == Doorbell::Kind::blueflame && !rung() && doorbell.index == head_) {
     const size_t size = stated_size(doorbell.wqe);
-    if (size != 0 && size <= doorbell.wqe.size() &&
-        size <= uint64_t{slots_for(size)} << log_stride_) {
+    if (size <= doorbell.wqe.size() && !is_fault(check_wqe_size(doorbell.wqe, room_))) {
       copy_bytes(doorbell.wqe.first(size), flame_.resize(size));
       has_flame_ = true;
       return;
@@ -54,22 +65,19 @@ bool SendQueue::fetch(WqeBuffer& buffer, Fetched& fetched) {
 Fault SendQueue::read(uint16_t index, WqeBuffer& buffer) {
   const uint64_t position = position_of(index);
   const Bytes start = buffer.resize(kSmallestSlot);
-  if (!dma_.read(pages_, offset_ + position, start.first<kSmallestSlot>(), DmaPurpose::wqe)) {
+  if (!read_ring(position, start.first<kSmallestSlot>())) {
     std::ranges::fill(start, 0);
     return Reason{Cause::wqe_unreadable};
   }
-  const size_t size = stated_size(start);
-  const uint64_t room = one_slot_each_ ? uint64_t{1} << log_stride_ : ring_bytes();
-  if (size == 0) return Reason{Cause::malformed_wqe, {size, kSegmentSize}};
-  if (size > room) return Reason{Cause::malformed_wqe, {room, size}};
+  if (Fault fault = check_wqe_size(start, room_)) return fault;
 
+  const size_t size = stated_size(start);
   const Bytes wqe = buffer.resize(size);
   if (size <= kSmallestSlot) return std::nullopt;
   const size_t before_end = std::min(size, ring_bytes() - position);
-  const bool read_all = dma_.read(pages_, offset_ + position + kSmallestSlot,
-                                  wqe.first(before_end).subspan(kSmallestSlot), DmaPurpose::wqe) &&
-                        dma_.read(pages_, offset_, wqe.subspan(before_end), DmaPurpose::wqe);
-  if (!read_all) return Reason{Cause::wqe_unreadable};
+  if (!read_ring(position + kSmallestSlot, wqe.first(before_end).subspan(kSmallestSlot)) ||
+      !read_ring(0, wqe.subspan(before_end)))
+    return Reason{Cause::wqe_unreadable};
   return std::nullopt;
 }
 
@@ -88,7 +96,7 @@ bool SendQueue::next_is_posted() {
     return rung_;
   }
   rung_ = false;
-  if (!dma_.read(record_, 0, words, DmaPurpose::record)) return false;
+  if (!read_record(words)) return false;
   std::atomic_thread_fence(std::memory_order_acquire);
   // A count that lies behind the head would look like more than the ring can hold.
   const uint16_t posted = record::kSends.get<uint16_t>(words) - head_;
@@ -97,7 +105,7 @@ bool SendQueue::next_is_posted() {
 }
 
 uint32_t SendQueue::slots_for(size_t bytes) const {
-  return one_slot_each_ ? 1 : (bytes + (1U << log_stride_) - 1) >> log_stride_;
+  return (bytes + (1U << log_stride_) - 1) >> log_stride_;
 }
 
 }  // namespace hcasim

@@ -23,6 +23,11 @@ class WqeBuffer {
   size_t size_ = 0;
 };
 
+/// The most bytes that a WQE of this queue can have.
+uint32_t room_for_wqe(const Family& family, const QpContext& context);
+/// Of the size that a control segment states.
+Fault check_wqe_size(ConstBytes control, uint32_t room);
+
 /// Finds the WQEs that software has posted to a send queue, in order.
 class SendQueue {
  public:
@@ -38,6 +43,8 @@ class SendQueue {
   void ring(const Doorbell& doorbell);
   /// Whether `fetch` has anything to look at.
   bool rung() const { return rung_ || has_flame_ || known_slots_ != 0; }
+  /// Whether the next WQE has come by BlueFlame.
+  bool has_copy() const { return has_flame_; }
   /// The index of the next WQE.
   uint16_t head() const { return head_; }
   /// Takes the next WQE, if one is posted.
@@ -45,6 +52,14 @@ class SendQueue {
   /// Reads a WQE again, as hardware does to send it anew or to place its response.
   Fault read(uint16_t index, WqeBuffer& buffer);
   uint32_t slots_for(size_t bytes) const;
+
+  // These return false if the bus refuses.
+  [[gnu::always_inline]] bool read_ring(uint64_t position, Bytes bytes) {
+    return dma_.read(pages_, offset_ + position, bytes, DmaPurpose::wqe);
+  }
+  [[gnu::always_inline]] bool read_record(Bytes bytes) {
+    return dma_.read(record_, 0, bytes, DmaPurpose::record);
+  }
 
  private:
   bool next_is_posted();
@@ -58,9 +73,9 @@ class SendQueue {
   PageMap& pages_;
   PageMap record_;
   uint64_t offset_;
+  uint32_t room_;
   uint8_t log_size_;
   uint8_t log_stride_;
-  bool one_slot_each_;
 
   uint16_t head_ = 0;
   /// Slots from the head on that the doorbell record has shown to be posted.

@@ -32,7 +32,12 @@ Requester::Requester(Endpoint& qp, Owner& owner, Shared& shared, PageMap& pages)
 void Requester::start() { first_psn_ = qp_.context.send_psn; }
 
 void Requester::ring(const Doorbell& doorbell) {
-  queue_.ring(doorbell);
+  if (shared_.block == nullptr) [[likely]] {
+    queue_.ring(doorbell);
+  } else {
+    if (!source_) open_in_block();
+    source_->ring(doorbell);
+  }
   if (qp_.flushes_sends()) return flush();
   const QpState state = qp_.context.state;
   rung_too_early_ = state == QpState::init || state == QpState::rtr;
@@ -44,7 +49,8 @@ void Requester::ring(const Doorbell& doorbell) {
 
 void Requester::check_doorbell(const Doorbell& doorbell) {
   if (!checks_ || qp_.context.state != QpState::rts) return;
-  checks_->on_doorbell(doorbell, requests_.empty() ? queue_.head() : requests_.front().wqe_index);
+  const uint16_t head = source_ ? source_->head() : queue_.head();
+  checks_->on_doorbell(doorbell, requests_.empty() ? head : requests_.front().wqe_index);
 }
 
 bool Requester::take_turn() {
@@ -70,7 +76,7 @@ bool Requester::take_turn() {
   ++cursor_;
   loaded_ = false;
   if (request.packets == 0) retire();
-  return cursor_ < requests_.size() || queue_.rung();
+  return cursor_ < requests_.size() || rung();
 }
 
 /// Makes the request at the cursor the current one.
@@ -90,8 +96,7 @@ bool Requester::load() {
 
 bool Requester::fetch_new() {
   SendQueue::Fetched fetched;
-  if (qp_.context.state != QpState::rts || halted_ || rung_too_early_ ||
-      !queue_.fetch(current_.buffer, fetched))
+  if (qp_.context.state != QpState::rts || halted_ || rung_too_early_ || !take_wqe(fetched))
     return false;
   time_wqe(fetched.blueflame);
   put_off_until_ = units_.timing.put_off(Jitter::Place::request);
@@ -100,8 +105,7 @@ bool Requester::fetch_new() {
     checks_->on_fetch(fetched.index, current_.buffer.bytes());
   }
   const SendWqe& wqe = current_.wqe;
-  Fault fault = decode(current_);
-  if (fetched.fault) fault = fetched.fault;
+  Fault& fault = fetched.fault;
   if (!fault) {
     units_.reporter.emit(WqeEvent{qp_.number, fetched.index, &wqe, current_.buffer.bytes(),
                                   fetched.blueflame, units_.scheduler.since_origin(wqe_ready_),
@@ -133,14 +137,6 @@ bool Requester::fetch_new() {
 void Requester::time_wqe(bool blueflame) {
   wqe_ready_ = units_.timing.take_wqe(qp_.number, blueflame ? 0 : current_.buffer.bytes().size());
   wqes_ready_ = std::max(wqes_ready_, wqe_ready_);
-}
-
-Fault Requester::decode(Loaded& loaded) const {
-  const QpContext& context = qp_.context;
-  return units_.profile.family->decode_send(loaded.buffer.bytes(),
-                                            {context.service, context.link, context.signed_wqes,
-                                             context.privileged, context.role, qp_.number},
-                                            loaded.wqe);
 }
 
 inline uint32_t Requester::packets_of(const SendWqe& wqe) const {

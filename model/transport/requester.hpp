@@ -3,16 +3,16 @@
 #include <string>
 
 #include "model/queues/send_checks.hpp"
-#include "model/queues/send_queue.hpp"
+#include "model/queues/send_queue_block.hpp"
 #include "model/sim/injected_faults.hpp"
 #include "model/transport/dc_initiator.hpp"
 #include "model/transport/pause.hpp"
 
 namespace hcasim {
 
-/// The sending half of a QP: turns WQEs into packets (requester.cpp), acknowledgements,
-/// responses and silence into progress and retries (requester_responses.cpp), and retires requests
-/// in order (requester_completions.cpp).
+/// The sending half of a QP: takes WQEs (requester_fetch.cpp), turns them into packets
+/// (requester.cpp), acknowledgements, responses and silence into progress and retries
+/// (requester_responses.cpp), and retires requests in order (requester_completions.cpp).
 ///
 /// Packets are counted from 0 in 64 bits; a PSN is that count plus the first PSN.
 class Requester final : public Arbiter::Sender {
@@ -29,6 +29,7 @@ class Requester final : public Arbiter::Sender {
   struct Shared {
     InjectedFaults<Qpn, Syndrome> faults;
     uint32_t last_dc_connection = 0;
+    SendQueueBlock* block = nullptr;
   };
 
   /// `pages` hold the send queue.
@@ -78,12 +79,19 @@ class Requester final : public Arbiter::Sender {
     SendWqe wqe;
   };
 
+  // The send queue, or the block that stands in its place.
+  void open_in_block();
+  bool rung() const { return source_ ? source_->rung() : queue_.rung(); }
+  /// Makes the next posted WQE the current one, decoded.
+  bool take_wqe(SendQueue::Fetched& fetched);
+  WqeRules rules() const;
+  Fault decode(Loaded& loaded) const;
+
   // Sending.
   bool take_turn() override;
   bool load();
   bool fetch_new();
   void time_wqe(bool blueflame);
-  Fault decode(Loaded& loaded) const;
   uint32_t packets_of(const SendWqe& wqe) const;
   Fault check_lengths(const SendWqe& wqe) const;
   Fault reload(const Request& request, Loaded& loaded);
@@ -132,6 +140,8 @@ class Requester final : public Arbiter::Sender {
   Owner& owner_;
   Shared& shared_;
   SendQueue queue_;
+  /// From the first doorbell on, if the slot has a block.
+  std::unique_ptr<WqeSource> source_;
   Fifo<Request> requests_;
   /// The request that is being sent, or `requests_.size()` if the next is a new one.
   size_t cursor_ = 0;

@@ -24,7 +24,7 @@ void Requester::retire() {
   if (qp_.context.state == QpState::sq_draining && !has_started_requests())
     owner_.send_queue_drained();
   // What waited for a fence, for a read to finish or for its place in the order may go now.
-  if (cursor_ < requests_.size() || queue_.rung()) ask_for_turn();
+  if (cursor_ < requests_.size() || rung()) ask_for_turn();
 }
 
 Completion Requester::completion_for(const Request& request) const {
@@ -89,9 +89,8 @@ void Requester::flush() {
   };
   for (size_t i = 0; i < requests_.size(); ++i) flush_one(requests_[i]);
   forget_requests();
-  for (SendQueue::Fetched fetched; queue_.fetch(current_.buffer, fetched);) {
+  for (SendQueue::Fetched fetched; take_wqe(fetched);) {
     time_wqe(fetched.blueflame);
-    decode(current_);
     flush_one({.wqe_index = fetched.index, .opcode = current_.wqe.opcode});
   }
 }
@@ -116,13 +115,13 @@ void Requester::forget_requests() {
 bool Requester::is_under_way() const {
   if (waiting_for_receiver_ || halted_ || rung_too_early_) return false;
   return has_started_requests() ||
-         (qp_.context.state == QpState::rts && (!requests_.empty() || queue_.rung()));
+         (qp_.context.state == QpState::rts && (!requests_.empty() || rung()));
 }
 
 std::string Requester::pending_work() const {
   if (!has_started_requests()) {
     if (is_under_way()) return "a request is being fetched";
-    if (requests_.empty() && !queue_.rung()) return {};
+    if (requests_.empty() && !rung()) return {};
     if (qp_.context.state == QpState::rts && rung_too_early_)
       return "sends were posted before RTS, and wait for another doorbell";
     return fmt::format("sends are posted, but the QP is in state {}", name(qp_.context.state));

@@ -12,7 +12,8 @@
 namespace hcasim::rtl {
 namespace {
 
-constexpr std::array<std::string_view, 3> kSlotNames{"cqe_writer", "doorbell", "port"};
+constexpr std::array<std::string_view, 4> kSlotNames{"cqe_writer", "doorbell", "port",
+                                                     "send_queue"};
 
 /// The first is the default.
 std::vector<std::string_view> shipped_for(Slot slot) {

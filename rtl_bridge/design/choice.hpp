@@ -10,7 +10,7 @@
 
 namespace hcasim::rtl {
 
-enum class Slot : uint8_t { cqe_writer, doorbell, port };
+enum class Slot : uint8_t { cqe_writer, doorbell, port, send_queue };
 
 std::string_view name_of(Slot slot);
 

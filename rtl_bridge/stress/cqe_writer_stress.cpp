@@ -1,6 +1,7 @@
 #include "rtl_bridge/slots/cqe_writer_slot.hpp"
 #include "rtl_bridge/stress/random_completion.hpp"
 #include "rtl_bridge/stress/stress.hpp"
+#include "rtl_bridge/stress/table.hpp"
 
 namespace hcasim::rtl {
 namespace {
@@ -23,9 +24,18 @@ class CqeWriterStress final : CqeOutputs, CompressionOutputs {
   }
 
   uint64_t run(uint32_t most_cqs) {
-    cqs_.resize(room_for(most_cqs));
+    const uint32_t room = largest_table(most_cqs, [this](uint32_t place) { return holds(place); });
+    cqs_.resize(room);
     for (uint32_t number = 0; number < cqs_.size(); ++number) open(Cqn{number});
-    while (jobs_.remain() && !slot_.halted()) act();
+    BusyFew busy(room);
+    while (jobs_.remain() && !slot_.halted()) {
+      act(Cqn{busy.pick(dice_)});
+      // A place that the block refuses must not harm the one that it would alias.
+      if (room < most_cqs && dice_.one_in(300)) {
+        settle();
+        holds(room + busy.pick(dice_));
+      }
+    }
     settle();
     slot_.finish();
     return slot_.cycles();
@@ -49,30 +59,13 @@ class CqeWriterStress final : CqeOutputs, CompressionOutputs {
     while (!slot_.flush()) scheduler_.run();
   }
 
-  uint32_t room_for(uint32_t most) {
-    uint32_t least = 1;
-    while (least < most && !slot_.halted()) {
-      const uint32_t count = (least + most + 1) / 2;
-      slot_.try_place(count - 1);
-      settle();
-      slot_.ports().cfg.refused() ? most = count - 1 : least = count;
-    }
-    return least;
+  bool holds(uint32_t place) {
+    slot_.try_place(place);
+    settle();
+    return !slot_.halted() && !slot_.ports().cfg.refused();
   }
 
-  /// A few CQs are busy at a time. They often differ in one bit, as those that alias would.
-  Cqn pick() {
-    Cqn& busy = busy_.at(dice_.below(busy_.size()));
-    if (dice_.one_in(50)) {
-      const uint32_t neighbour =
-          raw(busy_.at(dice_.below(busy_.size()))) ^ 1U << dice_.below(std::bit_width(cqs_.size()));
-      busy = static_cast<Cqn>((dice_.flip() ? neighbour : dice_.below(cqs_.size())) % cqs_.size());
-    }
-    return dice_.one_in(8) ? kLastingCq : busy;
-  }
-
-  void act() {
-    const Cqn cqn = pick();
+  void act(Cqn cqn) {
     const uint64_t roll = dice_.below(1000);
     if (cqn != kLastingCq && (roll < 3 || cq_of(cqn).overran)) {
       settle();
@@ -175,7 +168,6 @@ class CqeWriterStress final : CqeOutputs, CompressionOutputs {
   Scheduler scheduler_;
   CqeWriterSlot slot_;
   std::vector<Cq> cqs_;
-  std::array<Cqn, 4> busy_{};
 };
 
 }  // namespace

@@ -32,6 +32,9 @@ uint64_t stress_cqe_writer(const Placement& placement, const AdapterProfile& pro
                            uint32_t cqs);
 /// Doorbells, and writes that just miss being one.
 uint64_t stress_doorbell(const Placement& placement, const AdapterProfile& profile, Jobs jobs);
+/// WQEs of every kind, sound and faulty, on as many of these queues as the block holds.
+uint64_t stress_send_queue(const Placement& placement, const AdapterProfile& profile, Jobs jobs,
+                           uint32_t queues);
 /// Frames of each size in turn, half of them damaged.
 uint64_t stress_port(const Placement& placement, const AdapterProfile& profile, Jobs jobs,
                      uint32_t longest);

@@ -28,7 +28,7 @@ _hcasim() {{
   elif [[ $before == --link ]]; then
     words='infiniband ethernet'
   elif [[ $before == --rtl ]]; then
-    words='cqe_writer doorbell port'
+    words='cqe_writer doorbell send_queue port'
   elif [[ $word == -* ]]; then
     case ${{COMP_WORDS[1]}} in
 {cases}    esac

@@ -27,7 +27,8 @@ void add_rtl_options(CLI::App& command, RtlOptions& options) {
   CLI::Option* blocks =
       command
           .add_option("--rtl", options.blocks,
-                      "Put a Verilated block in the slot cqe_writer, doorbell or port: the shipped "
+                      "Put a Verilated block in the slot cqe_writer, doorbell, send_queue or port: "
+                      "the shipped "
                       "one, or SLOT=FILE[,FILE...][,KEY=VALUE...] with keys such as top, clock or "
                       "a parameter")
           ->type_name("SLOT[=FILE]")

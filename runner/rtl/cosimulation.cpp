@@ -6,6 +6,7 @@
 #include "rtl_bridge/slots/cqe_writer_slot.hpp"
 #include "rtl_bridge/slots/doorbell_slot.hpp"
 #include "rtl_bridge/slots/port_slot.hpp"
+#include "rtl_bridge/slots/send_queue_slot.hpp"
 #include "rtl_bridge/stress/stress.hpp"
 #include "runner/input_error.hpp"
 #include "runner/output/fst_check.hpp"
@@ -46,6 +47,7 @@ uint64_t stress_block(const rtl::Placement& placement, const AdapterProfile& pro
   switch (placement.design.choice.slot) {
     case rtl::Slot::cqe_writer: return stress_cqe_writer(placement, profile, jobs, work.cqs);
     case rtl::Slot::doorbell: return stress_doorbell(placement, profile, jobs);
+    case rtl::Slot::send_queue: return stress_send_queue(placement, profile, jobs, work.queues);
     case rtl::Slot::port: break;
   }
   return stress_port(placement, profile, jobs, work.longest_frame);
@@ -142,7 +144,7 @@ void Cosimulation::finish(RunResult& result) {
 std::string Cosimulation::unchecked(const std::vector<rtl::Design>& designs,
                                     const RtlOptions& options,
                                     const std::vector<const RunResult*>& runs) {
-  constexpr std::array kWork{"completion", "doorbell of a QP or CQ", "frame"};
+  constexpr std::array kWork{"completion", "doorbell of a QP or CQ", "frame", "send doorbell"};
   for (const rtl::Design& design : designs) {
     const rtl::Choice& choice = design.choice;
     const auto had_work = [mark = mark_of(design, designs)](const RunResult* run) {
@@ -264,6 +266,10 @@ void Cosimulation::Site::occupy(Device& adapter) {
     auto block = make_slot<rtl::DoorbellSlot>(placement, adapter.scheduler(), adapter.profile(),
                                               adapter.doorbells());
     adapter.doorbells().replace_block(*block);
+    harness = std::move(block);
+  } else if (slot() == rtl::Slot::send_queue) {
+    auto block = make_slot<rtl::SendQueueSlot>(placement, adapter.scheduler(), adapter.profile());
+    adapter.replace_send_queues(*block);
     harness = std::move(block);
   }
 }

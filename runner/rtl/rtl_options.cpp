@@ -5,6 +5,7 @@
 #include "rtl_bridge/slots/cqe_writer_ports.hpp"
 #include "rtl_bridge/slots/doorbell_slot.hpp"
 #include "rtl_bridge/slots/port_slot.hpp"
+#include "rtl_bridge/slots/send_queue_ports.hpp"
 #include "runner/config/profiles.hpp"
 #include "runner/input_error.hpp"
 #include "runner/rtl/coverage_file.hpp"
@@ -16,6 +17,7 @@ void check_ports(const rtl::Design& design) {
   switch (design.choice.slot) {
     case rtl::Slot::cqe_writer: return rtl::CqeWriterPorts(design, {}).check_ports();
     case rtl::Slot::doorbell: return rtl::DoorbellPorts(design, {}).check_ports();
+    case rtl::Slot::send_queue: return rtl::SendQueuePorts::check(design);
     case rtl::Slot::port: return rtl::PortPorts(design, {}).check_ports();
   }
 }

@@ -12,6 +12,7 @@ struct RandomWork {
   std::string_view slot;
   uint64_t jobs;
   uint32_t cqs;
+  uint32_t queues;
   uint32_t longest_frame;
   std::optional<uint32_t> backpressure;
   std::function<void()> on_progress;

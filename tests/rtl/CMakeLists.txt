@@ -6,7 +6,7 @@ target_compile_definitions(rtl_test PRIVATE HCASIM_BUILD_DIR="${PROJECT_BINARY_D
                                             HCASIM_CACHE_DIR="${CMAKE_BINARY_DIR}/cache"
                                             HCASIM_CMAKE="${CMAKE_COMMAND}"
                                             HCASIM_DEVX_PROGRAM="$<TARGET_FILE:devx_program>")
-add_dependencies(rtl_test cqe_writer doorbell icrc_checker roce_responder devx_program)
+add_dependencies(rtl_test cqe_writer doorbell send_queue icrc_checker roce_responder devx_program)
 
 # hcasim-verilate compiles this file. The target is there so that it is linted.
 add_library(rtl_runtime OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/runtime.cpp)
