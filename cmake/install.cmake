@@ -10,7 +10,7 @@ install(TARGETS ${layers} EXPORT hcasim
         ARCHIVE DESTINATION lib/hcasim COMPONENT development INCLUDES DESTINATION include/hcasim)
 install(DIRECTORY firmware_if model rtl_bridge driver_shim runner
         DESTINATION include/hcasim COMPONENT development
-        FILES_MATCHING PATTERN *.hpp REGEX "/(blocks|cli|cmake|kit|library|page|preload)$" EXCLUDE)
+        FILES_MATCHING PATTERN *.hpp REGEX "/(bench|blocks|cli|cmake|kit|library|page|preload)$" EXCLUDE)
 install(TARGETS hcasim_library EXPORT hcasim
         ARCHIVE DESTINATION lib/hcasim COMPONENT development INCLUDES DESTINATION include)
 install(DIRECTORY runner/library/include/ DESTINATION include COMPONENT development)

@@ -1,5 +1,6 @@
-hcasim_layer(EXCLUDE ^kit/)
+hcasim_layer(EXCLUDE ^bench/ ^kit/)
 target_link_libraries(hcasim_rtl_bridge PUBLIC hcasim::model PRIVATE ${CMAKE_DL_LIBS})
+add_subdirectory(bench)
 
 # The command finds the sources at ../share/hcasim_rtl, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

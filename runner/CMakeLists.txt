@@ -69,7 +69,7 @@ target_compile_options(hcasim PRIVATE -O1)
 
 add_subdirectory(library)
 # So that whatever has built the command can be installed.
-add_dependencies(hcasim hcasim_library)
+add_dependencies(hcasim hcasim_library hcasim_bench)
 
 install(TARGETS hcasim)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/ DESTINATION share/hcasim)

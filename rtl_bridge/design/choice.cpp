@@ -127,6 +127,8 @@ void read_setting(Choice& choice, std::string_view key, std::string_view value) 
   } else if (key == "far_end") {
     if (choice.slot != Slot::port) throw Refusal("far_end= is for the slot port");
     choice.far_end = read_switch(key, value);
+  } else if (key == "bench_socket") {
+    choice.bench_socket = take_number<int>(value);
   } else if (key == "timing") {
     if (read_switch(key, value)) choice.build_options.emplace_back("--timing");
   } else if (key == "power_up") {

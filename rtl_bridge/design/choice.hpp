@@ -62,6 +62,8 @@ struct Choice {
   std::optional<bool> far_end;
   /// A block that is busy this long without progress has stalled.
   uint64_t stall_cycles = 100'000;
+  /// The design runs in the user's simulator, whose bench is at the other end of this descriptor.
+  std::optional<int> bench_socket;
 
   bool prebuilt() const { return files.size() == 1 && files.front().ends_with(".so"); }
   /// The block, as the user called it.

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 
 #include "rtl_bridge/design/choice.hpp"
+#include "rtl_bridge/design/stand_in.hpp"
 #include "rtl_bridge/kit/abi.hpp"
 
 namespace hcasim::rtl {
@@ -11,6 +14,8 @@ namespace hcasim::rtl {
 struct Design {
   Choice choice;
   const abi::Module* module = nullptr;
+  /// If set, it makes the instances, and the module has no ports.
+  std::function<std::unique_ptr<StandIn>()> make_stand_in;
 };
 
 /// Verilates the block unless it is prebuilt or in the cache. `prefix` is where hcasim is

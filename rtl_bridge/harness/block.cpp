@@ -28,7 +28,8 @@ abi::Instance* create(const Design& design, uint32_t seed, const std::string& wa
 
 Block::Block(const Design& design, uint32_t seed, const std::string& waves)
     : design_(design), instance_(create(design, seed, waves), design.module->destroy) {
-  if (!instance_) throw Refusal(fmt::format("cannot write the waves to {}", waves));
+  if (design.make_stand_in) stand_in_ = design.make_stand_in();
+  if (!instance_ && !stand_in_) throw Refusal(fmt::format("cannot write the waves to {}", waves));
   for (const abi::Port& port : ports()) {
     if (port.is_input) std::ranges::fill(Pin(port.storage(instance_.get()), port.width).lanes(), 0);
   }
@@ -54,6 +55,7 @@ std::string Block::coverage() const {
 }
 
 uint32_t Block::width_of(std::string_view name) const {
+  if (stand_in_) return stand_in_->width_of(name);
   const abi::Port* port = find(name);
   return port == nullptr ? 0 : port->width;
 }
@@ -80,6 +82,7 @@ const abi::Port* Block::find(std::string_view name) const {
 }
 
 Pin Block::claim(const std::string& name, uint32_t width, bool is_input) {
+  if (stand_in_) return {stand_in_->add_port(name, width, is_input), width};
   const abi::Port* port = find(name);
   claimed_.push_back(port);
   if (port == nullptr) {

@@ -27,6 +27,9 @@ class Block {
   void check_ports() const;
 
   void eval(Time time) {
+    if (stand_in_) [[unlikely]] {
+      return stand_in_->eval(time);
+    }
     if (const char* why = design_.module->eval(instance_.get(), time)) throw Misbehaviour(why);
   }
   void run_final_blocks(Time time) {
@@ -48,6 +51,7 @@ class Block {
 
   const Design& design_;
   std::unique_ptr<abi::Instance, void (*)(abi::Instance*)> instance_;
+  std::unique_ptr<StandIn> stand_in_;
   std::vector<const abi::Port*> claimed_;
   std::vector<std::string> complaints_;
   std::array<uint64_t, Pin::kMaxWidth / 64> nowhere_{};

@@ -7,10 +7,12 @@
 #include <verilated_cov.h>
 #endif
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include "abi.hpp"
+#include "vpi_callbacks.hpp"
 
 namespace hcasim::rtl::abi {
 
@@ -53,23 +55,32 @@ struct InstanceOf final : Instance {
 
   static const char* eval(Instance* instance, uint64_t picoseconds) {
     auto& self = *static_cast<InstanceOf*>(instance);
-#if HCASIM_TIMING
-    while (self.model.eventsPending() && self.model.nextTimeSlot() < picoseconds) {
-      if (const char* why = self.step(self.model.nextTimeSlot())) return why;
+    for (uint64_t next = 0; (next = self.next_event()) < picoseconds;) {
+      // All instances share VPI's timers, and each has a time of its own.
+      if (const char* why = self.step(std::max(next, self.context.time()))) return why;
     }
-#endif
     return self.step(picoseconds);
   }
 
+  uint64_t next_event() {
+#if HCASIM_TIMING
+    if (model.eventsPending()) return std::min<uint64_t>(model.nextTimeSlot(), vpi.next_time());
+#endif
+    return vpi.next_time();
+  }
+
   const char* step(uint64_t picoseconds) {
-    const char* why = run(picoseconds, [this] { model.eval(); });
+    const char* why = run(picoseconds, [this] { vpi.evaluate(model); });
     if (waves) waves->dump(picoseconds);
     return why;
   }
 
   static const char* finish(Instance* instance, uint64_t picoseconds) {
     auto& self = *static_cast<InstanceOf*>(instance);
-    return self.run(picoseconds, [&self] { self.model.final(); });
+    return self.run(picoseconds, [&self] {
+      self.model.final();
+      self.vpi.end();
+    });
   }
 
 #if VM_COVERAGE
@@ -94,6 +105,7 @@ struct InstanceOf final : Instance {
   }
 
   Model model{&context, ""};
+  VpiCallbacks vpi;
 };
 
 }  // namespace hcasim::rtl::abi

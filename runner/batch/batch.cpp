@@ -106,6 +106,9 @@ ExitStatus run_batch(const BatchOptions& options) {
   for (const BatchExtension& extension : options.extensions) {
     if (extension.end) extension.end(records);
   }
+  for (const BatchExtension& extension : options.extensions) {
+    if (extension.conclude) extension.conclude(status);
+  }
   return status;
 }
 

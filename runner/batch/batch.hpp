@@ -27,6 +27,8 @@ struct BatchExtension {
   /// In the parent, if no run failed and no shard is missing: says what it was asked to check and
   /// found in no run, which fails the command. Or else returns nothing.
   std::function<std::string(const Records& records)> unchecked;
+  /// In the parent, last of all.
+  std::function<void(ExitStatus status)> conclude;
 };
 
 struct BatchOptions {

@@ -106,6 +106,7 @@ void Console::summarise() {
     parts.push_back(
         painted(verdict, fmt::format("{} {}", count, kWordings[raw(verdict)].in_summary)));
   }
+  if (reported_ < total_) parts.push_back(fmt::format("{} not started", total_ - reported_));
   say(fmt::format("{}{}{}\n", count_of(total_, "run"), parts.empty() ? "" : ": ",
                   fmt::join(parts, ", ")));
 }

@@ -139,6 +139,8 @@ void isolate(size_t count, const Isolation& isolation,
     const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - child.start;
     finished[child.index] = {result_of(child, status, isolation), child.output.read(0, kMostOutput),
                              child.transcript.read(), wall.count()};
+    if (isolation.fail_fast && finished[child.index].result.verdict > Verdict::skipped)
+      count = started;
     for (; finished.contains(reported); ++reported) {
       done(reported, std::move(finished.extract(reported).mapped()));
     }

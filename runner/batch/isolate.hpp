@@ -20,6 +20,8 @@ struct Isolation {
   double timeout_seconds = 60;
   /// Keep a transcript.
   bool verbose = false;
+  /// Start no more runs once one has neither passed nor been skipped.
+  bool fail_fast = false;
 };
 
 /// Does `work` for each index below `count`, each in a child process of its own: SystemC elaborates

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "rtl_bridge/transactor/bench_design.hpp"
 #include "runner/cli/options.hpp"
 #include "runner/output/whole_file.hpp"
 #include "runner/rtl/cosimulation.hpp"
@@ -98,6 +99,11 @@ BatchExtension add_cosimulation_options(CLI::App& command) {
                 std::vector<const RunResult*> runs;
                 for (const Record& record : records) runs.push_back(&record.result);
                 return Cosimulation::unchecked(state->designs, state->options, runs);
+              },
+          .conclude =
+              [state](ExitStatus status) {
+                for (const rtl::Design& design : state->designs)
+                  rtl::bench::tell_verdict(design, status);
               }};
 }
 

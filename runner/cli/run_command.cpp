@@ -49,6 +49,7 @@ void add_run_command(CLI::App& app, int& status) {
                    "Stop a run after this much real time (default: 60; 0: never)")
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->type_name("SECONDS");
+  command->add_flag("--fail-fast", isolation.fail_fast, "Start no more runs after one has failed");
   add_report_options(*command, options->reports);
   options->extensions.push_back(add_recording_options(*command));
   options->extensions.push_back(add_cosimulation_options(*command));

@@ -194,6 +194,8 @@ void Cosimulation::plan(const rtl::Design& design, const TestbedSpec& spec) {
     site.placement.report = [this, &site](const rtl::Problem& problem) {
       note_problem(site.placement, problem);
     };
+    // A bench has one design.
+    if (choice.bench_socket) break;
   }
 }
 
@@ -205,6 +207,9 @@ rtl::Placement Cosimulation::place(const rtl::Design& design, const std::string&
                            host,
                            options_.lockstep && design.choice.lockstep,
                            {seed, options_.backpressure_percent()}};
+  // A bench holds up its design's pins by itself.
+  if (design.choice.bench_socket)
+    placement.stimulus.backpressure_percent = options_.backpressure.value_or(0);
   if (!options_.coverage.empty())
     placement.take_coverage = [this](const std::string& points) { coverage_ += points; };
   return placement;

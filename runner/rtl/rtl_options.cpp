@@ -6,6 +6,7 @@
 #include "rtl_bridge/slots/doorbell_slot.hpp"
 #include "rtl_bridge/slots/port_slot.hpp"
 #include "rtl_bridge/slots/send_queue_ports.hpp"
+#include "rtl_bridge/transactor/bench_design.hpp"
 #include "runner/config/profiles.hpp"
 #include "runner/input_error.hpp"
 #include "runner/rtl/coverage_file.hpp"
@@ -38,6 +39,12 @@ std::vector<rtl::Design> load_designs(const RtlOptions& options) {
       for (const rtl::Design& earlier : designs) {
         if (!compete(earlier.choice, choice)) continue;
         throw rtl::Refusal("the slot already has a block; give each its own host=NAME");
+      }
+      if (choice.bench_socket) {
+        if (!options.fst.empty() || !options.coverage.empty())
+          throw rtl::Refusal("leave out --fst and --coverage; a bench's simulator writes those");
+        designs.push_back(rtl::bench::bench_design(std::move(choice)));
+        continue;
       }
       const bool covers = !options.coverage.empty();
       if (covers) choice.build_options.emplace_back("--coverage");

@@ -116,6 +116,8 @@ rules_for_rtl() {
   exempt 'hcasim_add_rtl_block' 'the rtl tests build a block so'
 }
 
+rules_for_rtl_bench() { exempt 'make RUN=' 'the bench_interface tests make both examples'; }
+
 rules_for_running() { own_scenarios lossy.yaml; }
 
 rules_for_scenarios() {

@@ -28,3 +28,7 @@ foreach(source IN LISTS targets)
     set_tests_properties(fuzz.${name} PROPERTIES TIMEOUT 300)
   endif()
 endforeach()
+
+# This one's library starts the command.
+target_link_libraries(bench_fuzzer PRIVATE hcasim_bench)
+add_dependencies(bench_fuzzer hcasim)

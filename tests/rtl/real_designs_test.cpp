@@ -56,6 +56,42 @@ TEST_F(RealDesign, MayWaitForTimeAndBeWide) {
   EXPECT_THAT(run_checker(1, ",timing=on,DataBytes=256,+fail"), HasSubstr("as asked"));
 }
 
+TEST_F(RealDesign, MayUseVpi) {
+  extend("", R"(
+    logic [7:0] edges /*verilator public_flat_rw*/ = 0;
+    always @(posedge clk_i) if (edges < 3) edges <= edges + 1;)");
+  write("my/greeting.h", "#define GREETING \"edges\"\n");
+  write("my/watch.cpp", R"(
+#include <vpi_user.h>
+#include "greeting.h"
+static int changes;
+static void add(int reason, PLI_INT32 (*routine)(p_cb_data), vpiHandle object = nullptr) {
+  static s_vpi_value value{vpiIntVal};
+  static s_vpi_time time{vpiSimTime, 0, 12345};
+  s_cb_data callback{reason, routine, object, &time, &value};
+  vpi_register_cb(&callback);
+}
+static void start() {
+  add(cbValueChange, [](p_cb_data) { return ++changes; },
+      vpi_handle_by_name((char*)"icrc_checker.edges", nullptr));
+  add(cbAfterDelay, [](p_cb_data) {
+    s_vpi_time now{vpiSimTime};
+    vpi_get_time(nullptr, &now);
+    return vpi_printf((char*)"woken at %u\n", now.low);
+  });
+  add(cbEndOfSimulation, [](p_cb_data) {
+    return vpi_printf((char*)GREETING " %d\n", changes); });
+}
+void (*vlog_startup_routines[])() = {start, nullptr};
+)");
+  write("my/watch.f", "watch.cpp\n");
+EXPECT_THAT(run_checker(0, ",my/watch.f"),
+            AllOf(HasSubstr("woken at 12345\n"), HasSubstr("edges 3\n")));
+// The cache knows of a header, though no command line names it or the file that includes it.
+write("my/greeting.h", "#error changed\n");
+EXPECT_THAT(run_checker(2, ",my/watch.f"), HasSubstr("#error changed"));
+}
+
 TEST_F(RealDesign, HasItsCoverageAddedUpOverRuns) {
   const std::string output =
       expect_status(0, "owner_bit.yaml --adapter connectx-3 --rtl cqe_writer --coverage one.dat");
