@@ -110,6 +110,8 @@ enum class Cause : uint8_t {
   // Things dropped or put off, with no completion.
   no_receive,
   psn_ahead,
+  unasked_response,
+  unanswerable_duplicate,
   message_abandoned,
   no_such_qp,
   qp_not_receiving,

@@ -63,6 +63,7 @@ class Device final : public AdapterControls {
   Doorbells& doorbells() { return doorbells_; }
   /// The block must outlive the device.
   void replace_send_queues(SendQueueBlock& block) { queues_.requesters.block = &block; }
+  QueueTable& queues() { return queues_; }
   const QpContext& context_of(Qpn qpn) const { return queues_.find(qpn)->context; }
 
  private:

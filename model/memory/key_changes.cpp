@@ -46,6 +46,7 @@ Fault KeyTable::configure(const KeyChange& change, Changer who) {
   if (context.window && change.list_entries != 0) key->list.emplace(change.list);
   apply(change, context);
   if (!context.window) load_pages(*key, change);
+  if (on_change) on_change(index_of(change.key));
   return std::nullopt;
 }
 

@@ -63,11 +63,14 @@ void KeyTable::create(KeyIndex index, const KeyContext& context, PageMap pages) 
   keys_.add(index, Key{context, std::move(pages)});
   first_index_ = std::min(first_index_, raw(index));
   last_index_ = std::max(last_index_, raw(index));
+  if (on_change) on_change(index);
 }
 
 bool KeyTable::destroy(KeyIndex index) {
   if (Key* key = keys_.find(index); key != nullptr && key->context.window) unbind(*key);
-  return keys_.remove(index);
+  if (!keys_.remove(index)) return false;
+  if (on_change) on_change(index);
+  return true;
 }
 
 [[gnu::always_inline]] inline Fault KeyTable::check(const KeyAccess& access, Access outer, Pdn pd,

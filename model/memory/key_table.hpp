@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "firmware_if/formats/wqe.hpp"
 #include "model/memory/indirect_list.hpp"
 #include "model/pcie/page_map.hpp"
@@ -62,6 +64,9 @@ class KeyTable {
   Fault configure(const KeyChange& change, Changer who);
   Fault invalidate(const KeyUpdate& update, Accessor who);
   Fault invalidate_for_peer(uint32_t key, Accessor who);
+
+  /// If set, it is called once a key has been made, destroyed or configured.
+  std::function<void(KeyIndex)> on_change;
 
  private:
   struct Key {

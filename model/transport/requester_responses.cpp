@@ -2,13 +2,19 @@
 #include "model/transport/requester.hpp"
 #include "model/transport/retry_times.hpp"
 #include "model/wire/atomics.hpp"
+#include "model/wire/drops.hpp"
 
 namespace hcasim {
 
 void Requester::receive(const Packet& response) {
   const uint64_t packet = packet_of(response.transport.psn);
-  // A duplicate, or an answer to something that this QP never sent.
-  if (packet < acknowledged_ || packet >= sent_) return;
+  if (packet < acknowledged_ || packet >= sent_) [[unlikely]] {
+    // A duplicate is no fault.
+    if (const Psn psn = response.transport.psn; psn - next_psn() >= 0)
+      report_drop(units_.reporter, response,
+                  {Cause::unasked_response, {raw(psn), raw(next_psn())}});
+    return;
+  }
   if (response.transport.type == PacketType::acknowledge) {
     return on_acknowledge(packet, response.transport.ack);
   }

@@ -86,20 +86,23 @@ bool Responder::is_next_unreliable(const Packet& request) {
 }
 
 void Responder::replay(const Transport& request) {
+  const auto drop = [&] {
+    units_.reporter.drop(qp_.number, {Cause::unanswerable_duplicate, {raw(request.psn)}});
+  };
   if (request.type == PacketType::read_request) {
     const bool was_asked_before =
         request.dma_length <= 1U << qp_.context.log_max_message &&
         (request.psn + qp_.packets_for(request.dma_length)) - expected_ <= 0;
     if (!was_asked_before || is_fault(find_xrc_srq(request)) ||
         !allows(qp_.context.remote_access, Access::remote_read))
-      return;
+      return drop();
     responses_.cancel_from(request.psn);
     responses_.answer_read(request, accessor(), msn_, writes_land_at_, true);
   } else if (traits(request.type).has(PacketTraits::kAtomicHeader)) {
-    if (const Atomics::Atomic* atomic = atomics_ ? atomics_->find(request.psn) : nullptr) {
-      responses_.cancel_from(request.psn);
-      responses_.answer_atomic(request.psn, msn_, atomic->found, true);
-    }
+    const Atomics::Atomic* atomic = atomics_ ? atomics_->find(request.psn) : nullptr;
+    if (atomic == nullptr) return drop();
+    responses_.cancel_from(request.psn);
+    responses_.answer_atomic(request.psn, msn_, atomic->found, true);
   } else if (request.ack_request) {
     responses_.acknowledge(request.psn, msn_);
   }

@@ -97,6 +97,14 @@ package hcasim_roce_pkg;
                       : {h.destination, h.source, inner, 48'h0};
   endfunction
 
+  // 0 for a header that holds its checksum.
+  function automatic logic [15:0] ipv4_checksum(logic [9:0][15:0] words);
+    logic [19:0] sum = '0;
+    for (int i = 0; i < 10; i++) sum += 20'(words[i]);
+    sum = 20'(sum[15:0]) + 20'(sum[19:16]);
+    return ~(sum[15:0] + 16'(sum[16]));
+  endfunction
+
   // Each of these looks at a few of the fields.
   // verilator lint_off UNUSEDSIGNAL
   function automatic logic is_roce(headers_t h);

@@ -1,21 +1,19 @@
 `include "hcasim_assert.svh"
 
-// For the port slot: the far end of the adapter's reliable connections, in place of the wire.
-//
-// It acknowledges RDMA WRITEs of one packet whose ICRC, PSN and length are right. It has no memory:
-// it checks no key and keeps no payload. Any other request gets a NAK.
+// For the peer slot: a NIC that answers the RDMA WRITEs and READs of reliable connections, over
+// RoCE v1 and v2. It works on one request at a time. roce_responder.yaml is its mapping.
 module roce_responder
-  import hcasim_pkg::*;
   import hcasim_roce_pkg::*;
 #(
   parameter int unsigned DataBytes   = 8,
-  parameter int unsigned Connections = 16
+  parameter int unsigned Connections = 16,
+  parameter int unsigned Regions     = 16
 ) (
   input  logic                   clk_i,
   input  logic                   rst_ni,
   output logic                   idle_o,
 
-  // AXI4-Lite, write only: what the two ends of a connection tell each other beforehand.
+  // AXI4-Lite, write only.
   input  logic                   cfg_awvalid_i,
   output logic                   cfg_awready_o,
   input  logic [31:0]            cfg_awaddr_i,
@@ -27,67 +25,87 @@ module roce_responder
   input  logic                   cfg_bready_i,
   output logic [1:0]             cfg_bresp_o,
 
-  // From the adapter.
-  input  logic                   tx_in_tvalid_i,
-  output logic                   tx_in_tready_o,
-  input  logic [8*DataBytes-1:0] tx_in_tdata_i,
-  input  logic [DataBytes-1:0]   tx_in_tkeep_i,
-  input  logic                   tx_in_tlast_i,
+  // From the wire.
+  input  logic                   rx_tvalid_i,
+  output logic                   rx_tready_o,
+  input  logic [8*DataBytes-1:0] rx_tdata_i,
+  input  logic [DataBytes-1:0]   rx_tkeep_i,
+  input  logic                   rx_tlast_i,
 
   // To the wire.
-  output logic                   tx_out_tvalid_o,
-  input  logic                   tx_out_tready_i,
-  output logic [8*DataBytes-1:0] tx_out_tdata_o,
-  output logic [DataBytes-1:0]   tx_out_tkeep_o,
-  output logic                   tx_out_tlast_o,
-  output logic                   tx_out_tuser_o,
+  output logic                   tx_tvalid_o,
+  input  logic                   tx_tready_i,
+  output logic [8*DataBytes-1:0] tx_tdata_o,
+  output logic [DataBytes-1:0]   tx_tkeep_o,
+  output logic                   tx_tlast_o,
 
-  // From the wire.
-  input  logic                   rx_in_tvalid_i,
-  output logic                   rx_in_tready_o,
-  input  logic [8*DataBytes-1:0] rx_in_tdata_i,
-  input  logic [DataBytes-1:0]   rx_in_tkeep_i,
-  input  logic                   rx_in_tlast_i,
-
-  // To the adapter.
-  output logic                   rx_out_tvalid_o,
-  input  logic                   rx_out_tready_i,
-  output logic [8*DataBytes-1:0] rx_out_tdata_o,
-  output logic [DataBytes-1:0]   rx_out_tkeep_o,
-  output logic                   rx_out_tlast_o,
-  output logic                   rx_out_tuser_o
+  // AXI4, to the host's memory.
+  output logic                   mem_awvalid_o,
+  input  logic                   mem_awready_i,
+  output logic [63:0]            mem_awaddr_o,
+  output logic [7:0]             mem_awlen_o,
+  output logic                   mem_wvalid_o,
+  input  logic                   mem_wready_i,
+  output logic [8*DataBytes-1:0] mem_wdata_o,
+  output logic [DataBytes-1:0]   mem_wstrb_o,
+  output logic                   mem_wlast_o,
+  input  logic                   mem_bvalid_i,
+  output logic                   mem_bready_o,
+  input  logic [1:0]             mem_bresp_i,
+  output logic                   mem_arvalid_o,
+  input  logic                   mem_arready_i,
+  output logic [63:0]            mem_araddr_o,
+  output logic [7:0]             mem_arlen_o,
+  input  logic                   mem_rvalid_i,
+  output logic                   mem_rready_o,
+  input  logic [8*DataBytes-1:0] mem_rdata_i,
+  input  logic [1:0]             mem_rresp_i,
+  input  logic                   mem_rlast_i
 );
 
-  typedef enum logic [1:0] {
+  typedef enum logic [2:0] {
     Receive,
     Judge,
-    Sum,    // The reply passes a monitor once, for its ICRC.
-    Send
+    Store,
+    Fetch,
+    Reply
   } state_e;
+
+  typedef enum logic [7:0] {
+    OpWriteFirst  = 8'h06,
+    OpWriteMiddle = 8'h07,
+    OpWriteLast   = 8'h08,
+    OpWriteOnly   = 8'h0a,
+    OpRead        = 8'h0c,
+    OpReadFirst   = 8'h0d,
+    OpReadMiddle  = 8'h0e,
+    OpReadLast    = 8'h0f,
+    OpReadOnly    = 8'h10,
+    OpAck         = 8'h11,
+    OpAtomicAck   = 8'h12
+  } opcode_e;
 
   typedef enum logic [7:0] {
     Ack               = 8'h1f,  // Without a credit count.
     NakSequence       = 8'h60,
-    NakInvalidRequest = 8'h61
+    NakInvalidRequest = 8'h61,
+    NakAccess         = 8'h62,
+    NakOperation      = 8'h63
   } syndrome_e;
 
+  // Laid out as a RETH.
   typedef struct packed {
-    logic [23:0] requester_qpn;
+    logic [63:0] address;
+    logic [31:0] key;
+    logic [31:0] length;
+  } range_t;
+
+  typedef struct packed {
     logic [23:0] expected_psn;
     logic [23:0] msn;
-  } connection_t;
-
-  typedef logic [$clog2(Connections)-1:0] slot_t;
-
-  localparam logic [31:0] RegRequesterQpn = 32'h0;
-  localparam logic [31:0] RegFirstPsn = 32'h4;
-  localparam logic [31:0] RegOwnQpn = 32'h8;  // Written last.
-
-  localparam logic [7:0] OpWriteOnly = 8'h0a;
-  localparam logic [7:0] OpAcknowledge = 8'h11;
-  // From the BTH to the ICRC, without payload.
-  localparam logic [15:0] WriteBytes = 16'd32;
-  localparam logic [15:0] AckBytes = 16'd20;
+    logic        nak_sent;
+    logic        writing;
+  } progress_t;
 
   state_e state_q, state_d;
 
@@ -96,213 +114,229 @@ module roce_responder
   /////////////////
 
   headers_t    request;
-  logic        request_intact;
+  logic        take_beat, intact;
   logic [31:0] unused_icrc;
 
-  assign tx_in_tready_o = state_q == Receive;
+  assign rx_tready_o = state_q == Receive;
+  assign take_beat   = rx_tvalid_i && rx_tready_o;
 
   roce_monitor #(.DataBytes(DataBytes)) u_request (
     .clk_i,
     .rst_ni,
-    .beat_i     (tx_in_tvalid_i && tx_in_tready_o),
-    .data_i     (tx_in_tdata_i),
-    .keep_i     (tx_in_tkeep_i),
-    .last_i     (tx_in_tlast_i),
+    .beat_i     (take_beat),
+    .data_i     (rx_tdata_i),
+    .keep_i     (rx_tkeep_i),
+    .last_i     (rx_tlast_i),
     .headers_o  (request),
     .icrc_o     (unused_icrc),
-    .icrc_good_o(request_intact)
+    .icrc_good_o(intact)
   );
 
-  /////////////////
-  // Connections //
-  /////////////////
+  logic        is_request, is_read, is_write, is_first, is_last;
+  logic [15:0] header_bytes, payload_bytes;  // The first from the network header on.
 
-  connection_t            connections_q[Connections];
-  logic [23:0]            qpns_q[Connections];
-  logic [Connections-1:0] open_q;
-  logic [23:0]            new_requester_qpn_q, new_psn_q, wanted_qpn;
-  logic                   take_cfg, connect, known, vacant;
-  slot_t                  slot;
+  assign is_request    = request.bth.opcode[7:5] == '0 &&
+                         (request.bth.opcode < OpReadFirst || request.bth.opcode > OpAtomicAck);
+  assign is_read       = request.bth.opcode == OpRead;
+  assign is_first      = request.bth.opcode inside {OpWriteFirst, OpWriteOnly, OpRead};
+  assign is_last       = request.bth.opcode inside {OpWriteLast, OpWriteOnly, OpRead};
+  assign is_write      = request.bth.opcode inside {OpWriteFirst, OpWriteMiddle, OpWriteLast,
+                                                    OpWriteOnly};
+  assign header_bytes  = bth_offset(request) + (is_first ? 16'd28 : 16'd12);
+  assign payload_bytes = network_length(request) - header_bytes - 16'(request.bth.pad) - 16'd4;
 
-  assign take_cfg      = cfg_awvalid_i && cfg_wvalid_i && !cfg_bvalid_o && state_q == Receive;
-  assign cfg_awready_o = take_cfg;
-  assign cfg_wready_o  = take_cfg;
-  assign connect       = take_cfg && cfg_awaddr_i == RegOwnQpn;
-  assign wanted_qpn    = connect ? cfg_wdata_i[23:0] : request.bth.qpn;
+  ////////////////////
+  // Its connection //
+  ////////////////////
 
-  // The connection with this number, or else a place for it.
-  always_comb begin
-    slot   = '0;
-    known  = 1'b0;
-    vacant = open_q != '1;
-    for (int i = 0; i < Connections; i++) begin
-      if (open_q[i] ? qpns_q[i] == wanted_qpn : !known) begin
-        slot  = slot_t'(i);
-        known = open_q[i];
-      end
-    end
-  end
+  logic [$clog2(Connections)-1:0] slot, new_slot;
+  logic [23:0]                    remote_qpn, new_psn;
+  logic [3:0]                     log_mtu;
+  logic                           known, enabled, covered, connect, close;
+
+  progress_t progress_q[Connections], progress;
+  range_t    rests_q[Connections];  // What is left of each write in progress.
+  range_t    range;
+
+  assign progress = progress_q[slot];
+  assign range    = is_first ? request.extension : rests_q[slot];
+
+  responder_contexts #(.Connections(Connections), .Regions(Regions)) u_contexts (
+    .may_change_i(state_q == Receive),
+    .request_i   (request),
+    .is_read_i   (is_read),
+    .key_i       (range.key),
+    .address_i   (range.address),
+    .length_i    (range.length),
+    .known_o     (known),
+    .slot_o      (slot),
+    .remote_qpn_o(remote_qpn),
+    .log_mtu_o   (log_mtu),
+    .enabled_o   (enabled),
+    .covered_o   (covered),
+    .close_i     (close),
+    .connect_o   (connect),
+    .new_slot_o  (new_slot),
+    .new_psn_o   (new_psn),
+    .*
+  );
 
   /////////////////
   // The verdict //
   /////////////////
 
-  connection_t connection;
-  logic [23:0] ahead;
-  logic [15:0] payload_bytes;
-  logic        answer, is_write, accept;
+  logic [15:0] mtu;
+  logic [23:0] ahead, psns, ahead_after;
+  logic        is_ours, is_duplicate, is_next, is_early, fits, is_valid;
+  state_e      next_state;
   syndrome_e   syndrome;
 
-  assign connection    = connections_q[slot];
-  assign ahead         = request.bth.psn - connection.expected_psn;
-  assign payload_bytes = network_length(request) - bth_offset(request) - WriteBytes -
-                         16'(request.bth.pad);
-  assign is_write      = request.bth.opcode == OpWriteOnly &&
-                         request.extension[31:0] == 32'(payload_bytes);
-  assign answer        = state_q == Judge && request_intact && known;
-  assign accept        = answer && ahead == '0 && is_write;
-  // A PSN that lies behind is a duplicate, whose acknowledgement was lost.
-  assign syndrome      = accept || ahead[23] ? Ack : ahead == '0 ? NakInvalidRequest : NakSequence;
+  assign mtu          = 16'd1 << log_mtu;
+  assign psns         = is_read && range.length != '0 ? 24'((range.length - 1) >> log_mtu) + 24'd1
+                                                      : 24'd1;
+  assign ahead        = request.bth.psn - progress.expected_psn;
+  assign ahead_after  = ahead + psns - 24'd1;
+  assign is_ours      = intact && is_request && known;
+  assign is_duplicate = ahead[23];
+  assign is_next      = ahead == '0;
+  assign is_early     = !is_duplicate && !is_next;
+  assign fits         = is_read ? payload_bytes == '0 :
+                        is_last ? payload_bytes <= mtu && 32'(payload_bytes) == range.length
+                                : payload_bytes == mtu && 32'(payload_bytes) < range.length;
+  assign is_valid     = (is_read || is_write) && is_first != progress.writing && fits && enabled;
+
+  always_comb begin
+    next_state = Reply;
+    syndrome   = Ack;
+    if (!is_ours) begin
+      next_state = Receive;
+    end else if (is_early) begin
+      // One NAK for each gap.
+      if (progress.nak_sent) next_state = Receive;
+      syndrome = NakSequence;
+    end else if (is_duplicate && !is_read) begin
+      if (!request.bth.ack_request) next_state = Receive;
+    end else if (is_duplicate && !(enabled && ahead_after >= 24'h80_0000)) begin
+      next_state = Receive;  // This read has not been asked for before.
+    end else if (is_next && !is_valid) begin
+      syndrome = NakInvalidRequest;
+    end else if (range.length != '0 && !covered) begin
+      syndrome = NakAccess;
+    end else begin
+      next_state = is_read ? Fetch : Store;
+    end
+  end
+
+  /////////////////////////
+  // Payload and replies //
+  /////////////////////////
+
+  // The reply to come. `address_q` and `left_q` are the part of a read that is not sent yet.
+  syndrome_e   syndrome_q;
+  logic [23:0] psn_q;
+  logic [63:0] address_q;
+  logic [31:0] left_q;
+  logic        first_reply_q;
+
+  logic                   moved, failed, sent, has_data, last_reply;
+  logic [12:0]            reply_bytes, reply_at;
+  logic [8*DataBytes-1:0] reply_data;
+  opcode_e                reply_opcode;
+
+  assign has_data     = is_read && syndrome_q == Ack;
+  assign last_reply   = left_q <= 32'(mtu);
+  assign reply_bytes  = !has_data ? '0 : last_reply ? 13'(left_q) : 13'(mtu);
+  assign reply_opcode = !has_data ? OpAck : first_reply_q ? (last_reply ? OpReadOnly : OpReadFirst)
+                                                          : (last_reply ? OpReadLast : OpReadMiddle);
+
+  responder_dma #(.DataBytes(DataBytes)) u_dma (
+    .beat_i      (take_beat),
+    .last_beat_i (rx_tlast_i),
+    .data_i      (rx_tdata_i),
+    .store_i     (state_q == Store),
+    .fetch_i     (state_q == Fetch),
+    .address_i   (address_q),
+    .bytes_i     (is_read ? reply_bytes : 13'(payload_bytes)),
+    .payload_at_i(13'(network_offset(request) + header_bytes)),
+    .done_o      (moved),
+    .failed_o    (failed),
+    .fetched_at_i(reply_at),
+    .fetched_o   (reply_data),
+    .*
+  );
+
+  responder_framer #(.DataBytes(DataBytes)) u_framer (
+    .send_i      (state_q == Reply),
+    .request_i   (request),
+    .opcode_i    (reply_opcode),
+    .qpn_i       (remote_qpn),
+    .psn_i       (psn_q),
+    .has_aeth_i  (reply_opcode != OpReadMiddle),
+    .aeth_i      ({syndrome_q, progress.msn}),
+    .bytes_i     (reply_bytes),
+    .payload_at_o(reply_at),
+    .payload_i   (reply_data),
+    .done_o      (sent),
+    .*
+  );
 
   always_ff @(posedge clk_i) begin
-    if (take_cfg) begin
-      if (cfg_awaddr_i == RegRequesterQpn) new_requester_qpn_q <= cfg_wdata_i[23:0];
-      if (cfg_awaddr_i == RegFirstPsn) new_psn_q <= cfg_wdata_i[23:0];
-      cfg_bresp_o <= cfg_wstrb_i != '1 || (connect && !known && !vacant) ? AxiSlvErr : AxiOkay;
+    if (state_q == Judge) begin
+      syndrome_q    <= syndrome;
+      psn_q         <= is_early ? progress.expected_psn : request.bth.psn;
+      address_q     <= range.address;
+      left_q        <= range.length;
+      first_reply_q <= 1'b1;
     end
-    if (connect && (known || vacant)) begin
-      qpns_q[slot]        <= wanted_qpn;
-      connections_q[slot] <= '{new_requester_qpn_q, new_psn_q, '0};
-    end else if (accept) begin
-      connections_q[slot].expected_psn <= connection.expected_psn + 24'd1;
-      connections_q[slot].msn          <= connection.msn + 24'd1;
-    end
-  end
-
-  ///////////////
-  // The reply //
-  ///////////////
-
-  function automatic logic [15:0] ipv4_checksum(logic [9:0][15:0] words);
-    logic [19:0] sum = '0;
-    for (int i = 0; i < 10; i++) sum += 20'(words[i]);
-    sum = 20'(sum[15:0]) + 20'(sum[19:16]);
-    return ~(sum[15:0] + 16'(sum[16]));
-  endfunction
-
-  // The request's headers, turned round.
-  headers_t reply;
-  always_comb begin
-    reply                  = request;
-    reply.destination      = request.source;
-    reply.source           = request.destination;
-    reply.ipv4.destination = request.ipv4.source;
-    reply.ipv4.source      = request.ipv4.destination;
-    reply.ipv4.length      = bth_offset(request) + AckBytes;
-    reply.ipv4.checksum    = '0;
-    reply.ipv4.checksum    = ipv4_checksum(reply.ipv4);
-    reply.ipv6.destination = request.ipv6.source;
-    reply.ipv6.source      = request.ipv6.destination;
-    reply.ipv6.length      = bth_offset(request) + AckBytes - 16'd40;
-    reply.udp.length       = AckBytes + 16'd8;
-    reply.udp.checksum     = '0;
-    reply.bth              = '0;
-    reply.bth.opcode       = OpAcknowledge;
-    reply.bth.pkey         = request.bth.pkey;
-    reply.bth.qpn          = connection.requester_qpn;
-    reply.bth.psn          = connection.expected_psn - 24'(ahead[23]);
-    reply.extension        = {syndrome, connection.msn + 24'(accept), 96'h0};
-  end
-
-  octets_t     reply_q;
-  logic [15:0] sent_q, icrc_at, size;
-  logic [31:0] icrc;
-  logic        step;
-
-  assign icrc_at = network_offset(request) + bth_offset(request) + AckBytes - 16'd4;
-  assign size    = state_q == Sum ? icrc_at : icrc_at + 16'd4;
-  assign step    = state_q == Sum || (state_q == Send && rx_out_tready_i);
-
-  always_comb begin
-    for (int i = 0; i < DataBytes; i++) begin
-      automatic logic [15:0] at = sent_q + 16'(i);
-      rx_out_tkeep_o[i]      = at < size;
-      rx_out_tdata_o[8*i+:8] = at < icrc_at ? reply_q[7'd95-at[6:0]] : icrc[8*2'(at-icrc_at)+:8];
+    if (moved && failed) syndrome_q <= NakOperation;
+    if (sent) begin
+      psn_q         <= psn_q + 24'd1;
+      address_q     <= address_q + 64'(mtu);
+      left_q        <= left_q - 32'(mtu);
+      first_reply_q <= 1'b0;
     end
   end
-
-  assign rx_out_tvalid_o = state_q == Send;
-  assign rx_out_tlast_o  = sent_q + 16'(DataBytes) >= size;
-  assign rx_out_tuser_o  = 1'b0;
-
-  headers_t unused_headers;
-  logic     unused_good;
-
-  roce_monitor #(.DataBytes(DataBytes)) u_reply (
-    .clk_i,
-    .rst_ni,
-    .beat_i     (state_q == Sum),
-    .data_i     (rx_out_tdata_o),
-    .keep_i     (rx_out_tkeep_o),
-    .last_i     (rx_out_tlast_o),
-    .headers_o  (unused_headers),
-    .icrc_o     (icrc),
-    .icrc_good_o(unused_good)
-  );
 
   /////////////
   // Control //
   /////////////
 
+  logic advance;
+
+  // A read counts once it has passed the checks, and a write once its payload is in memory.
+  assign advance = state_q == Judge ? next_state == Fetch && is_next
+                                    : state_q == Store && moved && !failed;
+  assign close   = sent && syndrome_q > NakSequence;
+
+  always_ff @(posedge clk_i) begin
+    if (connect) progress_q[new_slot] <= '{expected_psn: new_psn, default: '0};
+    if (state_q == Judge && is_ours && is_early) progress_q[slot].nak_sent <= 1'b1;
+    if (advance) begin
+      progress_q[slot] <= '{progress.expected_psn + psns, progress.msn + 24'(is_last), 1'b0,
+                            !is_last};
+      rests_q[slot]    <= '{range.address + 64'(mtu), range.key, range.length - 32'(mtu)};
+    end
+  end
+
   always_comb begin
     state_d = state_q;
     unique case (state_q)
-      Receive: if (tx_in_tvalid_i && tx_in_tlast_i) state_d = Judge;
-      Judge:   state_d = answer ? Sum : Receive;
-      Sum:     if (rx_out_tlast_o) state_d = Send;
-      Send:    if (rx_out_tlast_o && rx_out_tready_i) state_d = Receive;
+      Receive: if (take_beat && rx_tlast_i) state_d = Judge;
+      Judge:   state_d = next_state;
+      Store:   if (moved) state_d = failed || request.bth.ack_request ? Reply : Receive;
+      Fetch:   if (moved) state_d = Reply;
+      default: if (sent) state_d = has_data && !last_reply ? Fetch : Receive;
     endcase
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      state_q      <= Receive;
-      sent_q       <= '0;
-      open_q       <= '0;
-      cfg_bvalid_o <= 1'b0;
-    end else begin
-      state_q      <= state_d;
-      cfg_bvalid_o <= take_cfg || (cfg_bvalid_o && !cfg_bready_i);
-      if (step) sent_q <= rx_out_tlast_o ? '0 : sent_q + 16'(DataBytes);
-      if (connect && vacant) open_q[slot] <= 1'b1;
-    end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (answer) reply_q <= assemble(reply);
+    if (!rst_ni) state_q <= Receive;
+    else state_q <= state_d;
   end
 
   assign idle_o = state_q == Receive && !cfg_bvalid_o;
 
-  // The wire is not used.
-  assign {tx_out_tvalid_o, tx_out_tdata_o, tx_out_tkeep_o, tx_out_tlast_o, tx_out_tuser_o} = '0;
-  assign rx_in_tready_o = 1'b1;
-
-  logic unused_inputs;
-  assign unused_inputs = ^{tx_out_tready_i, rx_in_tvalid_i, rx_in_tdata_i, rx_in_tkeep_i,
-                           rx_in_tlast_i, cfg_wdata_i[31:24]};
-
-  `HCASIM_ASSERT(OnlyReliableConnections,
-                 state_q == Judge |-> is_roce(request) && request.bth.opcode[7:5] == '0,
-                 "this responder lacks UC, UD, XRC and raw Ethernet")
-  `HCASIM_ASSERT(OnlyLastBeatIsShort, rx_out_tvalid_o && !rx_out_tlast_o |-> rx_out_tkeep_o == '1,
-                 "the reply has a gap")
-
-`ifndef SYNTHESIS
-  OnlySinglePacketWrites: assert property (
-    @(posedge clk_i) disable iff (!rst_ni) answer |-> syndrome != NakInvalidRequest
-  ) else $warning("NAK for opcode 0x%h: this responder takes only RDMA WRITEs of one packet",
-                  request.bth.opcode);
-`endif
+  `HCASIM_ASSERT(OnlyLastBeatIsShort, take_beat && !rx_tlast_i |-> rx_tkeep_i == '1,
+                 "a frame has a gap")
 
 endmodule

@@ -1,5 +1,6 @@
 #include "rtl_bridge/design/choice.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,12 +13,13 @@
 namespace hcasim::rtl {
 namespace {
 
-constexpr std::array<std::string_view, 4> kSlotNames{"cqe_writer", "doorbell", "port",
-                                                     "send_queue"};
+constexpr std::array<std::string_view, 5> kSlotNames{"cqe_writer", "doorbell", "port",
+                                                     "send_queue", "peer"};
 
 /// The first is the default.
 std::vector<std::string_view> shipped_for(Slot slot) {
-  if (slot == Slot::port) return {"icrc_checker", "roce_responder"};
+  if (slot == Slot::port) return {"icrc_checker"};
+  if (slot == Slot::peer) return {"roce_responder"};
   return {name_of(slot)};
 }
 
@@ -113,9 +115,24 @@ bool read_wiring(Choice& choice, std::string_view key, std::string_view value) {
   return true;
 }
 
+/// Returns false if the key is not a peer's.
+bool read_peer_setting(Choice& choice, std::string_view key, const std::string& value) {
+  if (key != "map" && key != "ip") return false;
+  if (choice.slot != Slot::peer) throw Refusal(fmt::format("{}= is for the slot peer", key));
+  in_addr address{};
+  if (key == "map") {
+    choice.map = value;
+  } else if (inet_pton(AF_INET, value.c_str(), &address) == 1) {
+    choice.ip = ntohl(address.s_addr);
+  } else {
+    throw Refusal(fmt::format("ip={}: give an IPv4 address, such as 10.0.0.99", value));
+  }
+  return true;
+}
+
 void read_setting(Choice& choice, std::string_view key, std::string_view value) {
   if (value.empty()) throw Refusal(fmt::format("{}= needs a value", key));
-  if (read_wiring(choice, key, value)) return;
+  if (read_wiring(choice, key, value) || read_peer_setting(choice, key, std::string(value))) return;
   if (key == "top") {
     choice.top = value;
   } else if (key == "clock") {
@@ -151,6 +168,9 @@ void read_item(Choice& choice, std::string_view item) {
     choice.shipped = item;
   } else if (is_file(item)) {
     choice.files.emplace_back(item);
+  } else if (item == "roce_responder") {
+    throw Refusal(
+        "this block is a host of its own; write --rtl peer,host=NAME for the one that responds");
   } else if (item.starts_with("+define+") || item.starts_with("+incdir+")) {
     choice.build_options.emplace_back(item);
   } else if (item.starts_with('+')) {
@@ -177,7 +197,7 @@ Choice parse_choice(std::string_view text) {
   Choice choice{
       .slot = static_cast<Slot>(known - kSlotNames.begin()), .clock_port = {}, .resets = {}};
   // A NIC has timers. Firmware waits for the other blocks at each command.
-  if (choice.slot == Slot::port) choice.quiet_cycles = 100'000;
+  if (choice.slot == Slot::port || choice.slot == Slot::peer) choice.quiet_cycles = 100'000;
   if (slot != text) {
     const std::string_view items = text.substr(slot.size() + 1);
     // A file's name may have a comma, and an empty one is likely an unset shell variable.
@@ -197,6 +217,7 @@ Choice parse_choice(std::string_view text) {
     throw Refusal(fmt::format("give either {} or your own files", choice.shipped));
   }
   if (choice.shipped.empty() && choice.files.empty()) choice.shipped = shipped_for(choice.slot)[0];
+  if (choice.ip && choice.hosts.size() > 1) throw Refusal("ip= is the address of one host");
   if (choice.prebuilt() && !(choice.top.empty() && choice.build_options.empty())) {
     throw Refusal(
         "the top module, parameters and options of a shared object were fixed when it was built");

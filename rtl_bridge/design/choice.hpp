@@ -10,7 +10,7 @@
 
 namespace hcasim::rtl {
 
-enum class Slot : uint8_t { cqe_writer, doorbell, port, send_queue };
+enum class Slot : uint8_t { cqe_writer, doorbell, port, send_queue, peer };
 
 std::string_view name_of(Slot slot);
 
@@ -60,6 +60,9 @@ struct Choice {
   /// A block at the port takes the adapter's packets in place of the wire. If nothing is said, one
   /// with a `cfg` port does.
   std::optional<bool> far_end;
+  /// For a peer: the file of its mapping, and its IPv4 address. Each has a default.
+  std::string map;
+  std::optional<uint32_t> ip;
   /// A block that is busy this long without progress has stalled.
   uint64_t stall_cycles = 100'000;
   /// The design runs in the user's simulator, whose bench is at the other end of this descriptor.

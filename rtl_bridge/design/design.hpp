@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "rtl_bridge/design/choice.hpp"
+#include "rtl_bridge/design/mapping.hpp"
 #include "rtl_bridge/design/stand_in.hpp"
 #include "rtl_bridge/kit/abi.hpp"
 
@@ -16,6 +17,8 @@ struct Design {
   const abi::Module* module = nullptr;
   /// If set, it makes the instances, and the module has no ports.
   std::function<std::unique_ptr<StandIn>()> make_stand_in;
+  /// Of a peer.
+  Mapping mapping;
 };
 
 /// Verilates the block unless it is prebuilt or in the cache. `prefix` is where hcasim is

@@ -12,6 +12,11 @@ uint8_t keep_byte(size_t count, size_t byte) {
 
 }  // namespace
 
+uint32_t stream_lanes(const Block& block, std::string_view data) {
+  const uint32_t width = block.width_of(data);
+  return width != 0 && width % 8 == 0 && width <= Pin::kMaxWidth ? width / 8 : 8;
+}
+
 StreamSource::StreamSource(Ports& ports, const std::string& name, uint32_t lanes)
     : channel_(ports, name + "_t"),
       data_(ports.input(name + "_tdata_i", 8 * lanes)),

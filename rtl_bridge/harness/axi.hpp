@@ -7,6 +7,10 @@
 // short, and its bytes are in the lowest lanes.
 namespace hcasim::rtl {
 
+/// The bytes of a stream whose width the block chooses. A width that no stream has gives another,
+/// which the check of the ports then asks for.
+uint32_t stream_lanes(const Block& block, std::string_view data);
+
 /// An AXI4-Stream into the block.
 class StreamSource {
  public:

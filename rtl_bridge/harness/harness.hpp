@@ -13,6 +13,8 @@ struct Problem {
   bool refused = false;
   /// With the slot, the host, the time and the cycle.
   std::string message;
+  /// Of a refusal: it skips a scenario, which just has no place for the block.
+  bool unfit = false;
 };
 
 /// One block in one adapter.

@@ -13,12 +13,6 @@ constexpr uint32_t kAdapterQpnRegister = 0x0;
 constexpr uint32_t kFirstPsnRegister = 0x4;
 constexpr uint32_t kRemoteQpnRegister = 0x8;
 
-/// Any other width is then reported as a wrong port.
-uint32_t lanes_of(const Block& block) {
-  const uint32_t width = block.width_of("tx_in_tdata_i");
-  return width != 0 && width % 8 == 0 && width <= Pin::kMaxWidth ? width / 8 : 8;
-}
-
 FrameLane::Watcher report_frames(const Reporter& reporter, bool to_adapter) {
   return [reporter, to_adapter](const Packet& packet, ConstBytes frame) {
     reporter.emit(BlockFrameEvent{to_adapter, &packet, frame});
@@ -28,7 +22,7 @@ FrameLane::Watcher report_frames(const Reporter& reporter, bool to_adapter) {
 }  // namespace
 
 PortPorts::PortPorts(const Design& design, const Stimulus& stimulus)
-    : Ports(design, stimulus), lanes(lanes_of(*this)) {
+    : Ports(design, stimulus), lanes(stream_lanes(*this, "tx_in_tdata_i")) {
   if (has_registers(design)) cfg.emplace(*this, "cfg");
 }
 

@@ -38,5 +38,7 @@ uint64_t stress_send_queue(const Placement& placement, const AdapterProfile& pro
 /// Frames of each size in turn, half of them damaged.
 uint64_t stress_port(const Placement& placement, const AdapterProfile& profile, Jobs jobs,
                      uint32_t longest);
+/// Writes and reads on as many connections as the block holds, some lost, repeated or wrong.
+uint64_t stress_peer(const Placement& placement, const AdapterProfile& profile, Jobs jobs);
 
 }  // namespace hcasim::rtl

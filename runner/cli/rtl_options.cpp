@@ -21,17 +21,25 @@ std::string check_plain_file(const std::string& path) {
   return plain ? "" : "name a file; this cannot go to a pipe or a device";
 }
 
+std::optional<uint32_t> dialled_ip(const Scenario& scenario) {
+  for (const QpSpec& qp : scenario.qps) {
+    const std::optional<Gid>& gid = qp.attributes.path.dgid;
+    if (gid && is_ipv4(*gid)) return be32(kIpv4InGid).get<uint32_t>(*gid);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void add_rtl_options(CLI::App& command, RtlOptions& options) {
   constexpr const char* kGroup = "RTL";
   CLI::Option* blocks =
       command
-          .add_option("--rtl", options.blocks,
-                      "Put a Verilated block in the slot cqe_writer, doorbell, send_queue or port: "
-                      "the shipped "
-                      "one, or SLOT=FILE[,FILE...][,KEY=VALUE...] with keys such as top, clock or "
-                      "a parameter")
+          .add_option(
+              "--rtl", options.blocks,
+              "Put a Verilated block in the slot cqe_writer, doorbell, send_queue, port or peer: the shipped "
+              "one, or SLOT=FILE[,FILE...][,KEY=VALUE...] with keys such as top, clock or "
+              "a parameter")
           ->type_name("SLOT[=FILE]")
           ->allow_extra_args(false)
           ->group(kGroup);
@@ -73,13 +81,15 @@ BatchExtension add_cosimulation_options(CLI::App& command) {
               },
           .skips =
               [state](const Scenario& scenario) {
-                return Cosimulation::misfit(state->designs, scenario.link, scenario.hosts);
+                return Cosimulation::misfit(state->designs, scenario.link, scenario.hosts,
+                                            dialled_ip(scenario));
               },
           .observe =
               [state](const Job& job, const RunSetting& setting) {
                 Observers observers;
                 if (state->designs.empty()) return observers;
                 RtlOptions options = state->options;
+                options.dialled_ip = dialled_ip(setting.scenario);
                 if (!options.fst.empty()) {
                   options.fst = file_of(job.title, options.fst, ".fst");
                   make_parent_folders(options.fst);

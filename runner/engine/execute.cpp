@@ -90,6 +90,9 @@ RunResult execute(const Scenario& scenario, const AdapterProfile& profile, const
       return observers.clear();
     }
     for (const auto& observer : observers) observer->shape(spec);
+    // An RTL peer may have brought a host of its own.
+    for (const HostSpec& host : std::span(spec.hosts).subspan(scenario.hosts.size()))
+      names.add_host(host.name);
     has_port_block = spec.taps != nullptr;
 
     run.emplace(scenario, std::move(spec), events, names, hooks, result);

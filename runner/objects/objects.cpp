@@ -25,7 +25,7 @@ T* on_host_of(const Object& user, const Registry<T>& registry, const Ref& ref) {
 }  // namespace
 
 Objects::Objects(const Scenario& scenario, Testbed& testbed, Names& names) : scenario_(scenario) {
-  for (NodeId node = 0; node < scenario.hosts.size(); ++node) hosts.add(testbed, names, node);
+  for (NodeId node = 0; node < testbed.spec().hosts.size(); ++node) hosts.add(testbed, names, node);
   for (const BufferSpec& spec : scenario.buffers) buffers.add(spec, hosts[spec.host], space_);
   for (const WindowSpec& spec : scenario.windows) windows.add(spec, hosts[spec.host]);
   for (const CqSpec& spec : scenario.cqs) cqs.add(spec, hosts[spec.host]);

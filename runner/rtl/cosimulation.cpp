@@ -11,6 +11,7 @@
 #include "runner/input_error.hpp"
 #include "runner/output/fst_check.hpp"
 #include "runner/rtl/coverage_file.hpp"
+#include "runner/rtl/peer_hosts.hpp"
 
 namespace hcasim::runner {
 
@@ -37,6 +38,11 @@ bool is_far_end(const rtl::Design& design) {
          design.choice.far_end.value_or(rtl::PortPorts::has_registers(design));
 }
 
+Verdict verdict_for(const rtl::Problem& problem) {
+  if (problem.unfit) return Verdict::skipped;
+  return problem.refused ? Verdict::bad_input : Verdict::failed;
+}
+
 bool fits_stress(const rtl::Design& design, std::string_view slot) {
   return name_of(design.choice.slot) == slot && design.choice.lockstep && !is_far_end(design);
 }
@@ -48,6 +54,7 @@ uint64_t stress_block(const rtl::Placement& placement, const AdapterProfile& pro
     case rtl::Slot::cqe_writer: return stress_cqe_writer(placement, profile, jobs, work.cqs);
     case rtl::Slot::doorbell: return stress_doorbell(placement, profile, jobs);
     case rtl::Slot::send_queue: return stress_send_queue(placement, profile, jobs, work.queues);
+    case rtl::Slot::peer: return stress_peer(placement, profile, jobs);
     case rtl::Slot::port: break;
   }
   return stress_port(placement, profile, jobs, work.longest_frame);
@@ -60,9 +67,18 @@ Cosimulation::Cosimulation(const std::vector<rtl::Design>& designs, RtlOptions o
     : designs_(designs), options_(std::move(options)), seed_(seed), events_(events) {}
 
 void Cosimulation::shape(TestbedSpec& spec) {
-  if (const std::string why = misfit(designs_, spec.link, spec.hosts); !why.empty())
+  if (const std::string why = misfit(designs_, spec.link, spec.hosts, options_.dialled_ip);
+      !why.empty())
     throw InputError(why);
-  for (const rtl::Design& design : designs_) plan(design, spec);
+  std::vector<std::vector<std::string>> hosts;
+  for (const rtl::Design& design : designs_) {
+    const rtl::Choice& choice = design.choice;
+    hosts.push_back(choice.hosts);
+    if (choice.slot != rtl::Slot::peer) continue;
+    hosts.back() = peer_hosts(choice, spec.hosts, options_.dialled_ip);
+    make_room_for_peer(choice, hosts.back(), options_.dialled_ip, spec);
+  }
+  for (size_t index = 0; index < hosts.size(); ++index) plan(designs_[index], hosts[index], spec);
   name_waves();
   events_.subscribe(*this, kEventKinds<QpStateEvent>);
 
@@ -73,8 +89,10 @@ void Cosimulation::shape(TestbedSpec& spec) {
     if (!alarm_) {
       alarm_ = std::make_unique<Timer>(device.scheduler(),
                                        Callback<>::to<&Cosimulation::raise_problem>(this));
+      time_zero_ = device.scheduler().origin();
     }
     for (Site& site : sites_) {
+      if (site.peer) site.peer->meet(node, device);
       if (site.node == node) site.occupy(device);
     }
   };
@@ -82,6 +100,7 @@ void Cosimulation::shape(TestbedSpec& spec) {
     std::vector<CableTap*> taps = others ? others(node) : std::vector<CableTap*>();
     for (Site& site : sites_) {
       if (site.node == node && site.slot() == rtl::Slot::port) taps.push_back(&site);
+      if (site.node == node && site.peer) taps.insert(taps.begin(), &site);
     }
     return taps;
   };
@@ -135,8 +154,7 @@ void Cosimulation::finish(RunResult& result) {
         {fmt::format("{}_cycles", name_of(slot)), static_cast<double>(count)});
   }
 
-  if (problem_)
-    result.fail_too(problem_->refused ? Verdict::bad_input : Verdict::failed, problem_->message);
+  if (problem_) result.fail_too(verdict_for(*problem_), problem_->message);
   if (!options_.coverage.empty()) add_coverage(options_.coverage, coverage_);
   if (!options_.fst.empty()) finish_waves();
 }
@@ -144,7 +162,7 @@ void Cosimulation::finish(RunResult& result) {
 std::string Cosimulation::unchecked(const std::vector<rtl::Design>& designs,
                                     const RtlOptions& options,
                                     const std::vector<const RunResult*>& runs) {
-  constexpr std::array kWork{"completion", "doorbell of a QP or CQ", "frame", "send doorbell"};
+  constexpr std::array kWork{"completion", "doorbell of a QP or CQ", "frame", "send doorbell", "frame"};
   for (const rtl::Design& design : designs) {
     const rtl::Choice& choice = design.choice;
     const auto had_work = [mark = mark_of(design, designs)](const RunResult* run) {
@@ -169,13 +187,19 @@ void Cosimulation::finish_waves() {
 }
 
 std::string Cosimulation::misfit(const std::vector<rtl::Design>& designs, LinkType link,
-                                 const std::vector<HostSpec>& hosts) {
+                                 const std::vector<HostSpec>& hosts,
+                                 std::optional<uint32_t> dialled_ip) {
   std::vector<std::string> names;
   for (const HostSpec& host : hosts) names.push_back(host.name);
   for (const rtl::Design& design : designs) {
     const rtl::Choice& choice = design.choice;
-    if (choice.slot == rtl::Slot::port && link != LinkType::ethernet)
-      return "--rtl port: this slot carries Ethernet frames, and the link is InfiniBand";
+    const bool is_peer = choice.slot == rtl::Slot::peer;
+    if ((is_peer || choice.slot == rtl::Slot::port) && link != LinkType::ethernet) {
+      return fmt::format("--rtl {}: this slot carries Ethernet frames, and the link is InfiniBand",
+                         name_of(choice.slot));
+    }
+    if (is_peer && !peer_hosts(choice, hosts, dialled_ip).empty()) continue;
+    if (is_peer && choice.hosts.empty()) return "--rtl peer: there is no second host";
     for (const std::string& host : choice.hosts) {
       if (std::ranges::count(names, host) != 0) continue;
       return fmt::format("--rtl {}: there is no host '{}', only {}", name_of(choice.slot), host,
@@ -185,15 +209,17 @@ std::string Cosimulation::misfit(const std::vector<rtl::Design>& designs, LinkTy
   return "";
 }
 
-void Cosimulation::plan(const rtl::Design& design, const TestbedSpec& spec) {
-  const rtl::Choice& choice = design.choice;
+void Cosimulation::plan(const rtl::Design& design, const std::vector<std::string>& hosts,
+                        TestbedSpec& spec) {
   for (NodeId node = 0; node < spec.hosts.size(); ++node) {
     const std::string& host = spec.hosts[node].name;
-    if (!choice.hosts.empty() && std::ranges::count(choice.hosts, host) == 0) continue;
+    if (!hosts.empty() && std::ranges::count(hosts, host) == 0) continue;
     Site& site = sites_.emplace_back(*this, node, place(design, host, node));
     site.placement.report = [this, &site](const rtl::Problem& problem) {
       note_problem(site.placement, problem);
     };
+    if (site.slot() == rtl::Slot::peer)
+      site.peer = make_peer_host(site.placement, node, spec, events_);
     // A bench has one design.
     if (choice.bench_socket) break;
   }
@@ -240,8 +266,9 @@ void Cosimulation::note_problem(const rtl::Placement& placement, const rtl::Prob
   if (problem_) return;
   problem_ = problem;
   culprit_ = placement.stimulus.waves;
-  if (!culprit_.empty()) problem_->message += "\nwaves: " + culprit_;
-  if (alarm_) alarm_->set(0);
+  if (!culprit_.empty() && !problem.unfit) problem_->message += "\nwaves: " + culprit_;
+  // Nobody waits for a block that is unfit, so the set-up can run to its end.
+  if (alarm_) alarm_->set(problem.unfit ? time_zero_ : 0);
 }
 
 void Cosimulation::raise_problem() {
@@ -280,6 +307,12 @@ void Cosimulation::Site::occupy(Device& adapter) {
 }
 
 CableTap::Ends Cosimulation::Site::splice(Scheduler& scheduler, LinkEnd& adapter, LinkEnd& fabric) {
+  if (peer) {
+    harness = make_slot<rtl::PeerSlot>(placement, scheduler, device->profile(),
+                                       peer->splice(adapter, fabric));
+    peer->drive(static_cast<rtl::PeerSlot&>(*harness));
+    return {&peer->adapter_side(), &peer->fabric_side()};
+  }
   auto block = make_slot<rtl::PortSlot>(placement, scheduler, device->profile(), adapter, fabric,
                                         device->reporter());
   port = block.get();

@@ -9,8 +9,9 @@
 #include "runner/testbed/observer.hpp"
 
 namespace hcasim::rtl {
+class PeerHost;
 class PortSlot;
-}
+}  // namespace hcasim::rtl
 
 namespace hcasim::runner {
 
@@ -30,7 +31,7 @@ class Cosimulation final : public Observer, Listener {
 
   /// Why a block has no place among these hosts; or empty.
   static std::string misfit(const std::vector<rtl::Design>& designs, LinkType link,
-                            const std::vector<HostSpec>& hosts);
+                            const std::vector<HostSpec>& hosts, std::optional<uint32_t> dialled_ip);
   /// Names a block that was in lockstep but had nothing to do in any of these runs; or is empty.
   static std::string unchecked(const std::vector<rtl::Design>& designs, const RtlOptions& options,
                                const std::vector<const RunResult*>& runs);
@@ -52,9 +53,11 @@ class Cosimulation final : public Observer, Listener {
     Device* device = nullptr;
     std::unique_ptr<rtl::Harness> harness;
     rtl::PortSlot* port = nullptr;
+    std::shared_ptr<rtl::PeerHost> peer;
   };
 
-  void plan(const rtl::Design& design, const TestbedSpec& spec);
+  /// No names stand for all hosts.
+  void plan(const rtl::Design& design, const std::vector<std::string>& hosts, TestbedSpec& spec);
   rtl::Placement place(const rtl::Design& design, const std::string& host, uint64_t instance);
   std::string waves_of(std::string host, rtl::Slot slot) const;
   void name_waves();
@@ -77,6 +80,7 @@ class Cosimulation final : public Observer, Listener {
   /// The waves of the block that went wrong.
   std::string culprit_;
   std::unique_ptr<Timer> alarm_;
+  Time time_zero_ = 0;
   /// Expires with the testbed's spec.
   std::weak_ptr<void> testbed_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "rtl_bridge/peer/peer_ports.hpp"
 #include "rtl_bridge/slots/cqe_writer_ports.hpp"
 #include "rtl_bridge/slots/doorbell_slot.hpp"
 #include "rtl_bridge/slots/port_slot.hpp"
@@ -10,6 +11,7 @@
 #include "runner/config/profiles.hpp"
 #include "runner/input_error.hpp"
 #include "runner/rtl/coverage_file.hpp"
+#include "runner/rtl/mapping_file.hpp"
 
 namespace hcasim::runner {
 namespace {
@@ -20,7 +22,17 @@ void check_ports(const rtl::Design& design) {
     case rtl::Slot::doorbell: return rtl::DoorbellPorts(design, {}).check_ports();
     case rtl::Slot::send_queue: return rtl::SendQueuePorts::check(design);
     case rtl::Slot::port: return rtl::PortPorts(design, {}).check_ports();
+    case rtl::Slot::peer: return rtl::PeerPorts::check(design);
   }
+}
+
+/// Unless one is named, it is NAME.yaml beside the block's last file, if that is there.
+rtl::Mapping mapping_of(const rtl::Choice& choice, const std::filesystem::path& prefix) {
+  if (choice.slot != rtl::Slot::peer) return {};
+  if (!choice.map.empty()) return read_mapping(choice.map);
+  std::filesystem::path beside = choice.name();
+  if (choice.files.empty()) beside = prefix / "share/hcasim_rtl/blocks" / beside;
+  return exists(beside.replace_extension(".yaml")) ? read_mapping(beside) : rtl::Mapping{};
 }
 
 bool compete(const rtl::Choice& a, const rtl::Choice& b) {
@@ -48,7 +60,9 @@ std::vector<rtl::Design> load_designs(const RtlOptions& options) {
       }
       const bool covers = !options.coverage.empty();
       if (covers) choice.build_options.emplace_back("--coverage");
-      check_ports(designs.emplace_back(rtl::load_design(std::move(choice), prefix)));
+      const rtl::Mapping mapping = mapping_of(choice, prefix);
+      designs.emplace_back(rtl::load_design(std::move(choice), prefix)).mapping = mapping;
+      check_ports(designs.back());
       if (covers && designs.back().module->write_coverage == nullptr)
         throw rtl::Refusal("for --coverage, build it with VERILATOR_OPTIONS --coverage");
     } catch (const rtl::Refusal& refusal) {

@@ -17,6 +17,8 @@ struct RtlOptions {
   std::optional<uint32_t> backpressure;
   std::string fst;
   std::string coverage;
+  /// Where a QP of the scenario sends to without naming a host. A peer can be put there.
+  std::optional<uint32_t> dialled_ip;
 
   uint32_t backpressure_percent() const {
     return backpressure.value_or(lockstep ? kLockstepPercent : 0);

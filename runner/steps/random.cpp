@@ -4,11 +4,11 @@
 namespace hcasim::runner {
 namespace {
 
-enum class RandomSlot : uint8_t { cqe_writer, doorbell, port, send_queue };
+enum class RandomSlot : uint8_t { cqe_writer, doorbell, port, send_queue, peer };
 
 const Choices& slot_names() {
   static const Choices names{
-      "slot", "", {{"cqe_writer", 0}, {"doorbell", 1}, {"port", 2}, {"send_queue", 3}}};
+      "slot", "", {{"cqe_writer", 0}, {"doorbell", 1}, {"port", 2}, {"send_queue", 3}, {"peer", 4}}};
   return names;
 }
 
@@ -51,7 +51,7 @@ const Table& random_keys() {
   static const Table table = Keys<S>("random", "Gives a new instance of each RTL block in a slot random work, by the seed, and compares it with the model. Without such a block the run is skipped.")
     .shorthand("slot")
     .required("slot", &S::slot, type::choice(slot_names()), "Whose blocks")
-    .key("jobs", &S::jobs, type::integer(1), "Completions, BAR writes, WQEs, or frames in each direction")
+    .key("jobs", &S::jobs, type::integer(1), "Completions, BAR writes, WQEs, messages, or frames in each direction")
     .key("cqs", &S::cqs, type::integer(1, 1 << 20), "For `cqe_writer`: open this many, if the block holds them; 5000 by default")
     .key("queues", &S::queues, type::integer(1, 1 << 20), "For `send_queue`: open this many, if the block holds them; 5000 by default")
     .key("longest_frame", &S::longest_frame, type::size(ethernet::kHeaderSize, kMaxFrame), "For `port`: the frames have each size up to this in turn; 200 by default")

@@ -63,8 +63,8 @@ std::vector<uint64_t> AddressPlan::link_addresses(NodeId host) const {
 Gid AddressPlan::ipv4_address(NodeId host, std::optional<uint16_t> vlan) const {
   Gid gid{};
   be16(kIpv4InGid - 2).set(gid, 0xffff);
-  be32(kIpv4InGid)
-      .set(gid, uint32_t{spec_.ipv4_network} << 24 | vlan.value_or(0) << 12 | (host + 1));
+  const uint32_t usual = uint32_t{spec_.ipv4_network} << 24 | vlan.value_or(0) << 12 | (host + 1);
+  be32(kIpv4InGid).set(gid, vlan ? usual : spec_.hosts[host].ipv4.value_or(usual));
   return gid;
 }
 

@@ -84,8 +84,10 @@ Network::Network(const TestbedSpec& spec, EventStream& events, const MakeHost& m
   modules_->on_end = spec.on_end;
   scheduler().set_origin(Scheduler::kLateOrigin);
   for (NodeId id = 0; id < spec.hosts.size(); ++id) {
+    const auto diverted = spec.diverted_events.find(id);
+    const EventStream& own = diverted != spec.diverted_events.end() ? *diverted->second : events;
     Node& node = *modules_->nodes.emplace_back(
-        std::make_unique<Node>(modules_->clock, events, spec, id, addresses_.identity(id)));
+        std::make_unique<Node>(modules_->clock, own, spec, id, addresses_.identity(id)));
     node.host = make_host(id, node.adapter);
     if (spec.jitter) node.adapter.device().start_jitter(spec.seed, id);
     if (spec.customise) spec.customise(id, node.adapter.device());

@@ -3,6 +3,7 @@
 #include <infiniband/verbs.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,8 @@ struct HostSpec {
   uint8_t lmc = 0;
   /// No two pages are neighbours on the bus, so that every page boundary splits a transfer.
   bool fragmented_memory = false;
+  /// Its address outside any VLAN, instead of the one that follows from its place.
+  std::optional<uint32_t> ipv4;
 };
 
 /// Sits in the cable between an adapter and the fabric.
@@ -65,6 +68,8 @@ struct TestbedSpec {
   std::function<void()> on_end;
   /// Called for each adapter before its driver starts, to put other blocks in its slots.
   std::function<void(NodeId, Device&)> customise;
+  /// For some hosts: where the adapter's events go instead. It must outlive the testbed.
+  std::map<NodeId, const EventStream*> diverted_events;
 };
 
 /// Which of a port's addresses to use on Ethernet.

@@ -1,0 +1,241 @@
+#include <set>
+#include <unordered_map>
+
+#include "rtl_bridge/stress/random_peer_tables.hpp"
+#include "rtl_bridge/stress/stray_packet.hpp"
+#include "rtl_bridge/stress/stress.hpp"
+
+namespace hcasim::rtl {
+namespace {
+
+/// All 2^64 bytes. Those that were not written have values that follow from their addresses.
+class SparseMemory final : public AxiTarget {
+ public:
+  bool read(uint64_t address, uint64_t /*user*/, Bytes bytes) override {
+    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = at(address + i);
+    return address >> 60 != kBrokenMemory;
+  }
+  bool write(uint64_t address, uint64_t /*user*/, ConstBytes bytes) override {
+    for (size_t i = 0; i < bytes.size(); ++i) at(address + i) = bytes[i];
+    return address >> 60 != kBrokenMemory;
+  }
+  void forget_writes() { lines_.clear(); }
+
+ private:
+  using Line = std::array<uint8_t, 64>;
+
+  uint8_t& at(uint64_t address) {
+    const auto [line, is_new] = lines_.try_emplace(address / sizeof(Line));
+    for (uint64_t i = 0, mixed = line->first; is_new && i < sizeof(Line); ++i) {
+      mixed = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15 + 1;
+      line->second.at(i) = mixed >> 56;
+    }
+    return line->second.at(address % sizeof(Line));
+  }
+
+  std::unordered_map<uint64_t, Line> lines_;
+};
+
+/// Plays the requesters of all connections.
+class PeerStress final : LinkEnd {
+ public:
+  PeerStress(const Placement& placement, const AdapterProfile& profile)
+      : mapping_(placement.design.mapping),
+        dice_(placement.stimulus.seed),
+        station_{random_mac(dice_), static_cast<uint32_t>(dice_.below(uint64_t{1} << 32))},
+        slot_(placement, scheduler_, profile,
+              {station_,
+               *this,
+               memory_,
+               [](uint32_t /*ip*/) { return std::nullopt; },
+               {scheduler_, no_listeners_, 0}}),
+        tables_(dice_, mapping_, station_, slot_) {}
+
+  uint64_t run(Jobs& jobs) {
+    for (; jobs.remain() && !slot_.halted(); jobs.count_one()) {
+      if (dice_.one_in(10)) change(pick(tables_.regions));
+      if (dice_.one_in(50)) change(pick(tables_.connections));
+      Row& connection = pick(tables_.connections);
+      if (needs_renewal_.contains(connection.index) && !dice_.one_in(4)) renew(connection);
+      send_message(connection);
+      if (!dice_.one_in(20)) continue;
+      drain();
+      memory_.forget_writes();
+    }
+    drain();
+    slot_.finish();
+    return slot_.cycles();
+  }
+
+ private:
+  using Row = RandomPeerTables::Row<Connection>;
+
+  template <class Entry>
+  Entry& pick(std::vector<Entry>& rows) {
+    return rows.at(dice_.below(rows.size()));
+  }
+
+  void change(RandomPeerTables::Row<Region>& region) {
+    dice_.one_in(16) ? tables_.remove(region) : tables_.renew(region);
+  }
+  void change(Row& connection) {
+    tables_.remove(connection);
+    needs_renewal_.insert(connection.index);
+  }
+  void renew(Row& connection) {
+    tables_.renew(connection);
+    needs_renewal_.erase(connection.index);
+  }
+
+  /// The RETH of a message: mostly inside a region, and often at one of its ends.
+  Transport random_target(uint32_t mtu) {
+    const Region& region = pick(tables_.regions);
+    const std::array<uint64_t, 4> sizes{dice_.below(20), dice_.below(mtu), dice_.below(3 * mtu),
+                                        dice_.between(1, 3) * mtu + dice_.below(3) - 1};
+    const uint64_t size = std::min(sizes.at(dice_.below(sizes.size())), region.length);
+    const uint64_t room = region.length - size;
+    const std::array<uint64_t, 3> offsets{0, room, dice_.below(room + 1)};
+    Transport target{.remote_key = region.key,
+                     .dma_length = static_cast<uint32_t>(size),
+                     .remote_address = region.address + offsets.at(dice_.below(offsets.size()))};
+    if (dice_.one_in(30)) target.remote_key ^= 1U << dice_.below(32);
+    if (dice_.one_in(60)) target.remote_address ^= uint64_t{1} << dice_.below(64);
+    if (dice_.one_in(20)) target.remote_address += dice_.below(3) - 1;
+    return target;
+  }
+
+  void send_message(Row& connection) {
+    using enum PacketType;
+    const uint32_t mtu = 1U << connection.context.log_mtu;
+    Transport header = random_target(mtu);
+    const uint32_t size = header.dma_length;
+    const uint32_t packets = std::max(divide_up(size, mtu), 1U);
+    if (mapping_.has(PeerFeature::read) && (!mapping_.has(PeerFeature::write) || dice_.one_in(3))) {
+      header.type = read_request;
+      send_request(connection, header, 0, packets);
+      if (dice_.one_in(3)) repeat_read(connection, header, packets);
+      return;
+    }
+    // The message then ends too early.
+    if (dice_.one_in(30)) header.dma_length ^= 1U << dice_.below(32);
+    for (uint32_t packet = 0; packet < packets; ++packet) {
+      const bool last = packet + 1 == packets;
+      header.type = packet == 0 ? last ? write_only : write_first
+                    : last      ? write_last
+                                : write_middle;
+      send_request(connection, header, last ? size - packet * mtu : mtu, 1);
+    }
+  }
+
+  /// The next request of a connection, perhaps spoilt, among others that are out of place.
+  void send_request(Row& connection, Transport header, uint32_t size, uint32_t psns) {
+    Psn& next = connection.context.receive_psn;
+    header.psn = next;
+    header.ack_request = dice_.flip();
+    header.pkey = dice_.flip() ? kDefaultPkey : kDefaultPkey >> 1;
+    PacketPtr request = make_request(connection, header, size);
+    if (dice_.one_in(3)) send(stray_copy(dice_, *request));
+    // The packets before these are lost.
+    while (dice_.one_in(6)) send(moved(*request, 1 + distance() % (kMask24 / 2)));
+    if (dice_.one_in(30)) request = spoilt(connection, header, size);
+    send(clone(*request));
+    if (header.type != PacketType::read_request && request->transport.type == header.type &&
+        dice_.one_in(6))
+      send(moved(*request, -distance()));
+    next = next + psns;
+  }
+
+  /// With the last PSN that was asked for before, or the first that was not.
+  void repeat_read(const Row& connection, Transport header, uint32_t packets) {
+    const Psn next = connection.context.receive_psn;
+    header.psn = next - packets - (dice_.flip() ? 0 : distance() / 2);
+    if (dice_.flip()) {
+      header.dma_length = std::max(header.dma_length, 1U << dice_.between(13, 30));
+      header.psn = next + 1 - divide_up(header.dma_length, 1U << connection.context.log_mtu);
+    }
+    send(make_request(connection, header, 0));
+  }
+
+  PacketPtr spoilt(const Row& connection, Transport header, uint32_t size) {
+    using enum PacketType;
+    constexpr std::array kTypes{write_first, write_middle, write_last,  write_only,
+                                send_middle, send_last,    compare_swap};
+    if (dice_.flip()) {
+      header.type = kTypes.at(dice_.below(kTypes.size()));
+      header.ack_request = false;
+    } else {
+      size = std::min(dice_.flip() ? size + 1 : size ^ 1U << dice_.below(12), kMaxMtu);
+      if (header.type == write_only) header.dma_length = size;
+    }
+    return make_request(connection, header, size);
+  }
+
+  /// Between two PSNs: less than half their range.
+  uint32_t distance() {
+    uint32_t far = 0;
+    dice_.draw(far, 23);
+    return dice_.flip() ? dice_.below(3) : far;
+  }
+
+  static PacketPtr moved(const Packet& request, uint32_t by) {
+    PacketPtr copy = clone(request);
+    copy->transport.psn = request.transport.psn + by;
+    return copy;
+  }
+
+  PacketPtr make_request(const Row& connection, const Transport& header, uint32_t size) {
+    Route route = reversed(connection.route);
+    dice_.draw(route.traffic_class);
+    dice_.draw(route.hop_limit);
+    dice_.draw(route.udp_source_port);
+    dice_.draw(route.ipv4_id);
+    dice_.draw(route.flow_label, 20);
+    if (mapping_.has(PeerFeature::vlan) && dice_.one_in(4))
+      route.vlan_tag = route.vlan_tag.value_or(0) | dice_.below(8) << kVlanPriorityShift;
+    PacketPtr packet = make_packet(route, size);
+    packet->transport = header;
+    packet->transport.destination = connection.qpn;
+    dice_.fill(packet->payload);
+    return packet;
+  }
+
+  /// Returns once the frame has begun to go in, so that no change of the tables overtakes it.
+  void send(PacketPtr packet) {
+    slot_.offer(packet, {});
+    while (slot_.has_waiting_frames() && !slot_.halted()) scheduler_.run(scheduler_.next());
+  }
+
+  void drain() {
+    while (scheduler_.run() != Scheduler::Outcome::idle) continue;
+  }
+
+  /// After any NAK but for a gap the connection has failed.
+  bool offer(PacketPtr& packet, Arrival /*arrival*/) override {
+    const AckSyndrome ack = packet->transport.ack;
+    if (ack.kind != AckSyndrome::Kind::nak || Nak{ack.value} == Nak::sequence) return true;
+    for (const Row& connection : tables_.connections) {
+      if (connection.route.destination == packet->route.destination)
+        needs_renewal_.insert(connection.index);
+    }
+    return true;
+  }
+  void resume() override {}
+
+  const Mapping& mapping_;
+  Dice dice_;
+  Station station_;
+  Scheduler scheduler_;
+  const EventStream no_listeners_;
+  SparseMemory memory_;
+  PeerSlot slot_;
+  RandomPeerTables tables_;
+  std::set<uint32_t> needs_renewal_;
+};
+
+}  // namespace
+
+uint64_t stress_peer(const Placement& placement, const AdapterProfile& profile, Jobs jobs) {
+  return PeerStress(placement, profile).run(jobs);
+}
+
+}  // namespace hcasim::rtl

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "rtl_bridge/peer/peer_slot.hpp"
+#include "rtl_bridge/stress/dice.hpp"
+
+namespace hcasim::rtl {
+
+/// Addresses whose top four bits are these answer with an error.
+inline constexpr uint64_t kBrokenMemory = 0xb;
+
+/// Keeps a peer's tables of regions and connections filled with random entries.
+class RandomPeerTables {
+ public:
+  template <class Entry>
+  struct Row : Entry {
+    bool in_use = false;
+  };
+
+  RandomPeerTables(Dice& dice, const Mapping& mapping, Station station, PeerSlot& slot);
+
+  // A row that is not in use keeps its last values, for requests that come too late.
+  void renew(Row<Region>& region);
+  void renew(Row<Connection>& connection);
+  void remove(Row<Region>& region);
+  void remove(Row<Connection>& connection);
+
+  std::vector<Row<Region>> regions;
+  /// Their `receive_psn` is for the caller to advance.
+  std::vector<Row<Connection>> connections;
+
+ private:
+  Route random_route();
+  Pdn random_pd();
+  Access random_access();
+
+  Dice& dice_;
+  const Mapping& mapping_;
+  Station station_;
+  PeerSlot& slot_;
+  Pdn usual_pd_{};
+};
+
+Mac random_mac(Dice& dice);
+
+}  // namespace hcasim::rtl
