@@ -182,7 +182,7 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
   {no_route, "no_route", S::none, Nak::none,
    "packet dropped: the switch has no route to link address {0:#x}"},
   {buffer_overflow, "buffer_overflow", S::none, Nak::none,
-   "packet dropped: PSN {0:#x} for {qp} found a full buffer, on Ethernet without PFC"},
+   "packet dropped: PSN {0:#x} for {qp} found a full buffer, on Ethernet without PFC or with too little headroom"},
   {bad_icrc, "bad_icrc", S::none, Nak::none,
    "packet dropped: PSN {0:#x} for {qp} has a wrong ICRC"},
   {bad_fcs, "bad_fcs", S::none, Nak::none,
@@ -222,6 +222,11 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
    "{request} of {qp} was changed between its doorbell and its completion: byte {0} was {1:#04x} and is {2:#04x}"},
   {completion_lost, "completion_lost", S::none, Nak::none,
    "the completion for WQE {0} of {qp} is the first that CQ {1:#x} has no room for"},
+
+  {pause_storm, "pause_storm", S::none, Nak::none,
+   "pause storm: {first_port} takes no packets of priority {lane}, which has stopped {other_ports}"},
+  {fabric_deadlock, "fabric_deadlock", S::none, Nak::none,
+   "deadlock in priority {lane}: {first_port} waits for itself, by way of {other_ports}"},
 }};
 // clang-format on
 
@@ -291,7 +296,30 @@ std::string mac_text(uint64_t operand) {
   return fmt::format("{:02x}", fmt::join(bytes, ":"));
 }
 
+// Operand 0 of a stall has the lane and the number of ports, and each of the others two ports.
+constexpr size_t kMostPortsNamed = 6;
+
+std::string port_name(const Reason& reason, size_t index) {
+  return name(FabricPort::of_code(reason.operands.at(1 + index / 2) >> index % 2 * 32));
+}
+
+std::string other_ports(const Reason& reason) {
+  const uint64_t count = reason.operands[0] >> 8;
+  std::string text = port_name(reason, 1);
+  for (size_t index = 2; index < std::min(count, kMostPortsNamed); ++index)
+    text += (index + 1 == count ? " and " : ", ") + port_name(reason, index);
+  if (count > kMostPortsNamed) text += fmt::format(" and {} more", count - kMostPortsNamed);
+  return text;
+}
+
 }  // namespace
+
+Reason stall_reason(Cause cause, uint8_t lane, std::span<const FabricPort> ports) {
+  Reason reason{cause, {ports.size() << 8 | lane}};
+  for (size_t index = 0; index < std::min(ports.size(), kMostPortsNamed); ++index)
+    reason.operands.at(1 + index / 2) |= uint64_t{ports[index].code()} << index % 2 * 32;
+  return reason;
+}
 
 const CauseInfo& info(Cause cause) { return kCauses.at(raw(cause)); }
 
@@ -306,7 +334,9 @@ std::string describe(const Reason& reason, std::string_view qp, std::string_view
                      fmt::arg("request", request), fmt::arg("overhang", overhang(c)),
                      fmt::arg("right", right_name(c)), fmt::arg("state", idle_state_name(a)),
                      fmt::arg("mac", mac_text(a)), fmt::arg("field", field_name(b)),
-                     fmt::arg("address", address_name(c)));
+                     fmt::arg("address", address_name(c)), fmt::arg("lane", a & 0xff),
+                     fmt::arg("first_port", port_name(reason, 0)),
+                     fmt::arg("other_ports", other_ports(reason)));
 }
 
 VendorCode find_vendor_code(std::span<const VendorCode> table, const Reason& reason) {

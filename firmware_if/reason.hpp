@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "firmware_if/fabric_port.hpp"
+
 namespace hcasim {
 
 /// The syndrome byte of an error CQE. Both families use these values.
@@ -147,6 +149,9 @@ enum class Cause : uint8_t {
   wqe_misnumbered,
   wqe_changed_after_doorbell,
   completion_lost,
+  // A fabric that stands still.
+  pause_storm,
+  fabric_deadlock,
   count,
 };
 
@@ -177,6 +182,9 @@ struct Reason {
   Cause cause;
   std::array<uint64_t, 4> operands{};
 };
+
+/// For a cause that names ports. The first six are kept, and the number of all.
+Reason stall_reason(Cause cause, uint8_t lane, std::span<const FabricPort> ports);
 
 /// The result of a check: nothing, or why it failed.
 using Fault = std::optional<Reason>;

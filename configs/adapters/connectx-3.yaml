@@ -41,6 +41,8 @@ link:
   switch_latency_ns: 90           # assumed
   ethernet_switch_latency_ns: 13  # set by tulips: a switch and its cable add 269 ns
   switch_buffer_bytes: 64KiB      # assumed
+congestion:
+  control: none
 pipeline:                         # times in cycles
   units: 2                        # assumed
   wqe_interval: 26.6              # set by kalia16: 32.1 M sends a second

@@ -149,7 +149,7 @@ class Mlx5Driver final : public Driver, private Commands {
   }
 
   void modify_qp(Qpn qp, QpChange change) override {
-    if (raw_qps_.contains(qp)) return raw_qps_.at(qp).modify(change);
+    if (raw_qps_.contains(qp)) return raw_qps_.at(qp).modify(change, rates_);
     const auto row = std::ranges::find(kTransitionCommands, change.transition,
                                        &std::pair<Transition, Command>::first);
     require(row != kTransitionCommands.end());
@@ -231,6 +231,7 @@ class Mlx5Driver final : public Driver, private Commands {
     pci_.write(uar_address(eq_uar_) + kEqArmDoorbell, doorbell);
   }
 
+  Mlx5RateTable rates_{*this};
   std::map<Qpn, Mlx5RawQp> raw_qps_;
   std::set<Qpn> dcts_;
   Mlx5Flows flows_{*this};

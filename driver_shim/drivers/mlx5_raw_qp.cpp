@@ -40,18 +40,27 @@ void Mlx5RawQp::create(const RawQpParts& parts) {
 }
 
 /// The RQ is ready from INIT on, so libmlx5 hides posted receives from it until RTR.
-void Mlx5RawQp::modify(const QpChange& change) {
+void Mlx5RawQp::modify(const QpChange& change, Mlx5RateTable& rates) {
   using enum WorkQueueState;
   switch (change.transition) {
     case Transition::reset_to_init: move(rq_, ready); break;
     case Transition::init_to_init:
     case Transition::init_to_rtr: break;
     case Transition::rtr_to_rts:
-    case Transition::rts_to_rts: move(sq_, ready); break;
+    case Transition::rts_to_rts:
+      if (change.rate_limit && sq_.number) {
+        Mlx5RateTable::Index rate = rates.take(*change.rate_limit);
+        move(sq_, ready, rate ? *rate : 0);
+        rate_ = std::move(rate);
+      } else {
+        move(sq_, ready);
+      }
+      break;
     case Transition::to_error:
     case Transition::to_reset:
       for (Queue* queue : {&rq_, &sq_})
         move(*queue, change.transition == Transition::to_error ? error : reset);
+      rate_.reset();
       break;
     default: fail(EINVAL);
   }
@@ -80,11 +89,13 @@ void Mlx5RawQp::destroy() {
   destroy_part(Command::destroy_tis, tis_);
 }
 
-void Mlx5RawQp::move(Queue& queue, WorkQueueState state) {
+void Mlx5RawQp::move(Queue& queue, WorkQueueState state, std::optional<uint16_t> rate_index) {
   if (!queue.number) return;
   Message input =
-      command(queue.modify, queue.layout, kEthernetContextAt, {state}, nullptr, *queue.number);
+      command(queue.modify, queue.layout, kEthernetContextAt,
+              {.state = state, .rate_index = rate_index.value_or(0)}, nullptr, *queue.number);
   kPresentState.set(input, queue.state);
+  kChangesRate.set(input, rate_index.has_value());
   commands_.run(input);
   queue.state = state;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "driver_shim/drivers/mlx5_commands.hpp"
-#include "firmware_if/mlx5/ethernet.hpp"
+#include "driver_shim/drivers/mlx5_rate_table.hpp"
 
 namespace hcasim::shim {
 
@@ -17,7 +16,7 @@ class Mlx5RawQp {
   }
   RawQpNumbers numbers() const { return {number(), rq_.number, tir_, tis_}; }
 
-  void modify(const QpChange& change);
+  void modify(const QpChange& change, Mlx5RateTable& rates);
   QpContext query();
   void destroy();
 
@@ -31,7 +30,7 @@ class Mlx5RawQp {
   };
 
   void create(const RawQpParts& parts);
-  void move(Queue& queue, mlx5::WorkQueueState state);
+  void move(Queue& queue, mlx5::WorkQueueState state, std::optional<uint16_t> rate_index = {});
   bool has_failed(Queue& queue);
 
   mlx5::Commands& commands_;
@@ -40,6 +39,7 @@ class Mlx5RawQp {
   Queue rq_{mlx5::rq_layout, mlx5::Command::modify_rq, mlx5::Command::query_rq};
   std::optional<uint32_t> tis_;
   std::optional<uint32_t> tir_;
+  Mlx5RateTable::Index rate_;
 };
 
 }  // namespace hcasim::shim

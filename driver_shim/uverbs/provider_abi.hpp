@@ -9,6 +9,8 @@
 
 namespace hcasim::shim {
 
+class IbDevice;
+
 /// Where a provider put a queue, in its own process.
 struct QueueAddresses {
   uint64_t ring = 0;
@@ -39,7 +41,7 @@ class ProviderAbi {
                                ib_uverbs_ex_query_device_resp& device) const = 0;
 
   virtual void answer_context(File& file, Request& request) = 0;
-  virtual void answer_device(Request& request, uint64_t rss_fields) = 0;
+  virtual void answer_device(const IbDevice& device, Request& request, uint64_t rss_fields) = 0;
   virtual void answer_pd(Request& request, Pdn pd) = 0;
   virtual void answer_address(Request& request, const Path& path) = 0;
 
@@ -54,6 +56,7 @@ class ProviderAbi {
   virtual void answer_dct(Request& /*request*/, Qpn /*dct*/) {}
   // What only some providers say and hear about a raw Ethernet QP.
   virtual void read_raw_qp(const Request& /*request*/, RawQpParts& /*parts*/) {}
+  virtual RateLimit read_rate_limit(const Request& /*request*/) { fail(EOPNOTSUPP); }
   virtual void answer_raw_qp(Request& /*request*/, const RawQpNumbers& /*numbers*/) {}
 
   /// Whether a region that is registered again with so many pages gets a new key.

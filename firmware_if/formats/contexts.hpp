@@ -226,12 +226,23 @@ inline constexpr uint32_t kRnrRetry = 1U << 13;
 inline constexpr uint32_t kAckTimeout = 1U << 14;
 }  // namespace optional_parameter
 
+/// Packet pacing.
+struct RateLimit {
+  /// 0 is no limit.
+  uint32_t kbps = 0;
+  uint32_t burst_bytes = 0;
+
+  bool operator==(const RateLimit&) const = default;
+};
+
 struct QpChange {
   Transition transition;
   QpContext context;
   uint32_t optional_parameters = 0;
   /// Raise an event once the send queue has drained.
   bool notify_drained = false;
+  /// For a raw Ethernet QP on mlx5.
+  std::optional<RateLimit> rate_limit = std::nullopt;
 };
 
 /// What the adapter reports that it can hold.

@@ -48,6 +48,7 @@ void sq_layout(FieldIo& io, WorkQueueContext& sq) {
   QpContext& qp = sq.qp;
   qp.receives = ReceiveSource::none;
   io.constant({0x3, 1}, 1);  // Flush in the error state.
+  io({0xf0, 16}, sq.rate_index);
   io.coded({0x100, 16}, sq.has_tis, {{false, 0}, {true, 1}});
   io({0x168, 24}, sq.tis);
   io({kRingAt + 0x68, 24}, qp.uar);
@@ -62,6 +63,11 @@ void rq_layout(FieldIo& io, WorkQueueContext& rq) {
   io.constant({0xd, 1}, 1);  // Flush in the error state.
   io({0x60, 8}, qp.counter_set);
   work_queue_layout(io, rq, qp.receive_cq, qp.log_rq_stride, qp.log_rq_size);
+}
+
+void rate_layout(FieldIo& io, RateLimit& limit) {
+  io({0x0, 32}, limit.kbps);
+  io({0x20, 32}, limit.burst_bytes);
 }
 
 void tis_layout(FieldIo& io, Tdn& domain) { io({0x128, 24}, domain); }

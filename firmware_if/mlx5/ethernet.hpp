@@ -23,6 +23,8 @@ struct WorkQueueContext {
   Tisn tis{};
   /// An SQ without one is for NOPs.
   bool has_tis = true;
+  /// An SQ's entry in the table of rates.
+  uint16_t rate_index = 0;
 };
 
 struct TirContext {
@@ -44,22 +46,34 @@ inline constexpr Field kSize{0x1d0, 16};
 constexpr Field entry(uint32_t index) { return be24(0x111 + 4 * index); }
 }  // namespace rqt
 
+/// The command that sets an entry of the table of rates. Entry 0 stands for no limit.
+namespace rate_table {
+inline constexpr uint16_t kEntries = 128;
+inline constexpr size_t kCommandSize = 0x40;
+inline constexpr Field kIndex = be16(10);
+inline constexpr size_t kEntryAt = 0x10;
+inline constexpr uint32_t kLeastKbps = 1;
+constexpr uint32_t most_kbps(double link_gbps) { return std::min(link_gbps * 1e6, 4e9); }
+}  // namespace rate_table
+
 /// Where the contexts of all four lie in their commands.
 inline constexpr size_t kEthernetContextAt = 0x20;
 inline constexpr size_t kCreateTisSize = 0xc0;
 /// In MODIFY_SQ and MODIFY_RQ: the state that the driver believes the queue to be in.
 inline constexpr Field kPresentState = bits(be8(8), 4, 4);
 
-// In the commands that modify a TIR, an RQT or an RQ: what is to change.
+// In the commands that modify a TIR, an RQT, an SQ or an RQ: what is to change.
 inline constexpr Field kChangesLoopback = bits(be32(0x14), 4);
 inline constexpr Field kChangesHash = bits(be32(0x14), 2);
 inline constexpr Field kChangesVlanStripping = bits(be32(0x14), 1);
+inline constexpr Field kChangesRate = bits(be32(0x14), 0);
 inline constexpr Field kChangesCounterSet = bits(be32(0x14), 3);
 /// Of a send that the adapter cuts into frames.
 inline constexpr uint8_t kLogLongestLso = 18;
 
 void sq_layout(FieldIo& io, WorkQueueContext& sq);
 void rq_layout(FieldIo& io, WorkQueueContext& rq);
+void rate_layout(FieldIo& io, RateLimit& limit);
 void tis_layout(FieldIo& io, Tdn& domain);
 /// The part of a TIR's context.
 void hash_layout(FieldIo& io, RssHash& hash);

@@ -16,17 +16,22 @@ class Fabric : public sc_core::sc_module {
   LinkSocket& port(size_t host) { return *host_ports_.at(host); }
   /// Sends packets for a LID or a MAC address to a host.
   void add_route(uint64_t link_address, size_t host) { rules_.host_of[link_address] = host; }
+  /// Of every port of every switch.
+  std::vector<SwitchCounts> counts() const;
 
  private:
   using Tier = std::vector<Switch*>;
 
-  Tier add_tier(const std::string& name, uint32_t count);
+  Tier add_tier(FabricPort::Tier tier, uint32_t count, uint32_t paths_below);
+  void join(Switch& lower, Switch& upper, Switch::Hosts behind, bool flood) const;
   /// Adds switches with `each` hosts on them.
   Tier add_leaves(uint32_t each);
-  void build_leaf_spine(uint32_t half);
-  void build_fat_tree(uint32_t half);
+  /// A leaf has `half` uplinks and `each` hosts.
+  void build_leaf_spine(uint32_t half, uint32_t each);
+  void build_fat_tree(uint32_t half, uint32_t each);
 
   FabricRules rules_;
+  size_t host_count_;
   std::deque<Switch> switches_;
   std::vector<LinkSocket*> host_ports_;
 };

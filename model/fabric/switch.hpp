@@ -1,44 +1,16 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <deque>
 #include <vector>
 
+#include "model/fabric/routing/routing.hpp"
 #include "model/fabric/switch_agent.hpp"
-#include "model/profile/profile.hpp"
-#include "model/sim/fifo.hpp"
-#include "model/sim/reporter.hpp"
-#include "model/wire/link_socket.hpp"
+#include "model/fabric/switch_port.hpp"
 
 namespace hcasim {
 
-/// What all switches of a fabric have in common.
-struct FabricRules {
-  FabricRules(KernelClock& kernel_clock, const EventStream& events, const LinkProfile& profile,
-              LinkType link, size_t hosts);
-
-  KernelClock& clock;
-  Scheduler& scheduler;
-  Reporter reporter;
-  double gbps;
-  uint32_t infiniband_mtu;
-  Rate rate;
-  Time switch_latency;
-  Time cable_latency;
-  /// A port takes no more once it holds `buffer_bytes`, until it holds less than `resume_bytes`.
-  uint32_t buffer_bytes;
-  uint32_t resume_bytes;
-  /// It drops what it cannot take, instead of making the sender wait.
-  bool lossy;
-  size_t host_count;
-  /// By LID or MAC address.
-  tsl::robin_map<uint64_t, uint32_t> host_of;
-};
-
-/// A cut-through switch. A packet waits at its output, in order of arrival, and counts against the
-/// buffer of the port that it came in by; so inputs that want one output get equal shares of it.
-class Switch : public sc_core::sc_module {
+/// Finds each packet's outputs. Its ports do the rest.
+class Switch : public sc_core::sc_module, SwitchPort::Crossbar, Routing::Place {
  public:
   /// The hosts that lie behind a port.
   struct Hosts {
@@ -46,64 +18,48 @@ class Switch : public sc_core::sc_module {
     uint32_t count = 1;
   };
 
-  /// `salt` must differ between tiers, or they would all make the same choice among their uplinks.
-  Switch(const sc_core::sc_module_name& name, const FabricRules& rules, uint64_t salt);
+  struct Position {
+    FabricPort::Tier tier = FabricPort::Tier::leaf;
+    uint16_t index = 0;
+    /// See Routing::Place.
+    uint64_t number = 0;
+    uint32_t paths_below = 1;
+  };
+
+  Switch(const sc_core::sc_module_name& name, FabricRules& rules, Position position);
 
   /// Downlinks lead to equal numbers of hosts, and are added in the hosts' order.
   /// What is for everyone goes out of the ports that `flood`, which must form a tree.
-  LinkSocket& add_downlink(Hosts hosts, bool flood);
-  /// Packets for all other hosts take one of these, the same for all packets of a flow.
-  LinkSocket& add_uplink(bool flood);
+  LinkSocket& add_downlink(Hosts hosts, bool flood, const Cable& cable);
+  /// Packets for all other hosts take the one of these that `link.routing` chooses.
+  LinkSocket& add_uplink(bool flood, const Cable& cable);
+
+  const std::deque<SwitchPort>& ports() const override { return ports_; }
 
  private:
-  class alignas(64) Port final : public LinkEnd {
-   public:
-    Port(Switch& owner, size_t index);
-
-    bool offer(PacketPtr& packet, Arrival arrival) override;
-    void resume() override { plan(); }
-    void enqueue(Port& input, PacketPtr packet, Time ready);
-
-   private:
-    struct Waiting {
-      PacketPtr packet;
-      Time ready = 0;
-      uint32_t bytes = 0;
-      Port* input = nullptr;
-    };
-
-    void plan();
-    void transmit();
-    void release(uint32_t bytes);
-
-    Switch& owner_;
-    const FabricRules& rules_;
-    uint32_t buffered_bytes_ = 0;
-    bool refused_input_ = false;
-    Fifo<Waiting> waiting_;
-    Time wire_free_ = 0;
-    Timer timer_;
-
-   public:
-    // Last, since it is large and only its start is used for each packet.
-    LinkSocket socket;
-  };
-
-  Port& add_port(bool flood);
-  void forward(Port& input, PacketPtr packet, Time ready);
+  SwitchPort& add_port(bool flood, const Cable& cable);
+  void forward(SwitchPort& input, PacketPtr packet, Arrival arrival) override;
   /// Returns false if the packet takes the route that the fabric was built with.
-  bool forward_as_managed(Port& input, PacketPtr& packet, Time ready);
-  Port& uplink_for(const Packet& packet) const;
+  bool forward_as_managed(SwitchPort& input, PacketPtr& packet, Arrival arrival);
+  void stalled(const SwitchPort& output, Lane lane) override;
 
-  const FabricRules& rules_;
-  uint64_t salt_;
+  uint64_t number() const override { return position_.number; }
+  uint32_t paths_below() const override { return position_.paths_below; }
+  uint32_t uplinks() const override { return uplinks_.size(); }
+  uint64_t queued_bytes(uint32_t uplink) const override {
+    return uplinks_.at(uplink)->queued_bytes();
+  }
+
+  FabricRules& rules_;
+  Position position_;
   /// Made when a subnet manager first speaks to the switch.
   std::unique_ptr<SwitchAgent> agent_;
+  std::unique_ptr<Routing> routing_;
   Hosts first_downlink_;
-  std::vector<Port*> downlinks_;
-  std::vector<Port*> uplinks_;
-  std::vector<Port*> flooded_;
-  std::deque<Port> ports_;
+  std::vector<SwitchPort*> downlinks_;
+  std::vector<SwitchPort*> uplinks_;
+  std::vector<SwitchPort*> flooded_;
+  std::deque<SwitchPort> ports_;
 };
 
 }  // namespace hcasim

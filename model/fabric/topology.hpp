@@ -8,7 +8,7 @@ enum class Topology : uint8_t {
   /// A cable between two adapters, with no Fabric.
   direct,
   one_switch,
-  /// Fat trees with full bisection bandwidth, of two tiers and of three.
+  /// Fat trees, of two tiers and of three.
   leaf_spine,
   fat_tree,
 };

@@ -30,8 +30,9 @@ Port::Port(Scheduler& scheduler, const Reporter& reporter, const AdapterProfile&
       writes_(writes),
       client_(client),
       identity_(identity),
-      rate_(profile.link.packet_rate(identity.link)),
-      cable_latency_(profile.link.cable_latency(identity.link)),
+      cable_(profile.link.host_cable(identity.link, reporter.node())),
+      flow_(FlowControl::make(
+          identity.link, {*this, scheduler, reporter, profile.link, cable_, id(), identity.mac})),
       number_(number),
       timer_(scheduler, Callback<>::to<&Port::transmit>(this)),
       inbound_(scheduler, Callback<PacketPtr&>::to<&Port::leave_pipeline>(this)),
@@ -67,121 +68,11 @@ void Port::reset() {
   steering.clear();
 }
 
-Port::Ticket Port::send(PacketPtr packet, Time ready, Arbiter::Sender* sender) {
-  const uint32_t wire_bytes = packet->wire_bytes();
-  arbiter.take_room(wire_bytes);
-  queued_.push({std::move(packet), ready, ++last_ticket_, sender, wire_bytes});
-  if (queued_.size() == 1) plan();
-  return last_ticket_;
-}
-
-void Port::report_departure(Ticket ticket) {
-  size_t position = queued_.size() - 1;
-  while (queued_[position].ticket != ticket) --position;
-  queued_[position].reported = true;
-}
-
-Port::Ticket Port::discard(const Arbiter::Sender& sender, std::optional<Psn> end) {
-  const size_t before = queued_.size();
-  Ticket last = 0;
-  queued_.erase_if([&](const Queued& queued) {
-    if (queued.sender != &sender) return false;
-    if (end && queued.packet->transport.psn - *end >= 0) {
-      last = queued.ticket;
-      return false;
-    }
-    arbiter.free_room(queued.wire_bytes);
-    return true;
-  });
-  if (queued_.size() != before) {
-    plan();
-    room_freed_.set(scheduler_.now());
-  }
-  return last;
-}
-
-void Port::send_urgent(PacketPtr packet, Time ready) {
-  if (ready <= scheduler_.now() && held_urgent_.empty()) return release_urgent(packet);
-  held_urgent_.add(ready) = std::move(packet);
-}
-
-inline void Port::release_urgent(PacketPtr& slot) {
-  PacketPtr packet = std::move(slot);
-  const bool wire_is_free = urgent_.empty() && !refused_ && wire_free_ <= scheduler_.now();
-  if (wire_is_free && launch(packet, packet->wire_bytes())) return;
-  urgent_.push(std::move(packet));
-  plan();
-}
-
-void Port::resume() {
-  if (std::exchange(refused_, false)) waited_ += scheduler_.now() - refused_since_;
-  plan();
-}
-
-void Port::plan() {
-  if (refused_) return;
-  if (!urgent_.empty()) {
-    timer_.set(wire_free_);
-  } else if (!queued_.empty()) {
-    const Queued& next = queued_.front();
-    timer_.set(std::max(wire_free_, next.ready));
-    timer_.will_need({&next, next.packet.get(), peer_, arbiter.next()});
-  }
-}
-
-void Port::transmit() {
-  const Time now = scheduler_.now();
-  if (refused_ || wire_free_ > now) return plan();
-  if (!urgent_.empty()) {
-    if (launch(urgent_.front(), urgent_.front()->wire_bytes())) urgent_.pop();
-    return plan();
-  }
-  if (queued_.empty() || queued_.front().ready > now) return plan();
-
-  Queued& next = queued_.front();
-  const Psn psn = next.packet->transport.psn;
-  if (!launch(next.packet, next.wire_bytes)) return;
-  Arbiter::Sender* const told = next.reported ? next.sender : nullptr;
-  arbiter.free_room(next.wire_bytes);
-  queued_.pop();
-  plan();
-  if (told != nullptr) told->packet_left(psn);
-  arbiter.serve();
-}
-
-bool Port::launch(PacketPtr& packet, uint32_t wire_bytes) {
-  const Time now = scheduler_.now();
-  if (!carries(*packet)) [[unlikely]] {
-    report_drop(reporter_, *packet, {Cause::link_down, {raw(packet->transport.psn)}});
-    ++counts.of(Count::send_discard);
-    packet.reset();
-    return true;
-  }
-  // The packet is gone once the peer has it, and the peer may refuse it; who needs it gets a copy.
-  const bool own = addresses.is_own(packet->route.destination);
-  const bool multicast = packet->route.multicast();
-  const bool echoed = packet->is_frame() ? !own && steering.in_use() : multicast;
-  // A packet to the port itself turns round before the wire.
-  const Time duration = own ? 0 : rate_.time_for(wire_bytes);
-  PacketPtr copy = echoed || reporter_.wants<PacketEvent>() ? clone(*packet) : nullptr;
-  if (own) {
-    loop_back(std::move(packet), now);
-  } else if (peer_->offer(packet, {now + cable_latency_, now + cable_latency_ + duration})) {
-    sent_bytes_ += wire_bytes;
-    ++counts.of(multicast ? Count::sent_multicast : Count::sent_unicast);
-  } else {
-    refused_ = true;
-    refused_since_ = now;
-    ++counts.of(Count::pause_received);
-    return false;
-  }
-  wire_free_ = now + duration;
-  reporter_.emit(PacketEvent{true, copy.get(), duration});
-  if (echoed) loop_back(std::move(copy), wire_free_);
-  return true;
-}
-
 bool Port::offer(PacketPtr& packet, Arrival arrival) {
+  if (flow_) {
+    flow_->receive(std::move(packet), arrival);
+    return true;
+  }
   if (const Time wait = timing_.receive_buffer_wait(arrival.tail)) [[unlikely]] {
     return hold_off(packet, wait);
   }
@@ -195,11 +86,37 @@ bool Port::hold_off(PacketPtr& packet, Time wait) {
     drained_.set(scheduler_.now() + wait);
     return false;
   }
-  ++counts.of(Count::overflow);
-  const Transport& header = packet->transport;
-  report_drop(reporter_, *packet, {Cause::buffer_overflow, {raw(header.psn)}});
-  packet.reset();
+  overflow(*std::exchange(packet, nullptr));
   return true;
+}
+
+/// The lanes share the receive buffer. Until it is full, a packet gives its room back at once.
+void Port::take_in(PacketPtr packet, Arrival arrival) {
+  const Lane lane = flow_->lanes.lane_of(*packet);
+  const uint32_t bytes = packet->wire_bytes();
+  const Time wait = timing_.receive_buffer_wait(arrival.tail);
+  const uint32_t limit = wait == 0 ? profile_.pipeline.receive_buffer_bytes : 0;
+  if (!flow_->admit(lane, bytes, limit)) return overflow(*packet);
+  if (wait != 0) drained_.set(scheduler_.now() + wait);
+  if (drained_.pending()) {
+    backlog_[lane].push(bytes);
+  } else {
+    flow_->release(lane, bytes, limit);
+  }
+  enter_pipeline(std::move(packet), arrival.tail);
+}
+
+void Port::overflow(const Packet& packet) {
+  ++counts.of(Count::overflow);
+  report_drop(reporter_, packet, {Cause::buffer_overflow, {raw(packet.transport.psn)}});
+}
+
+void Port::resume_peer() {
+  if (!flow_) return peer_->resume();
+  for (Lane lane = 0; lane < kLaneCount; ++lane) {
+    while (!backlog_[lane].empty())
+      flow_->release(lane, backlog_[lane].take(), profile_.pipeline.receive_buffer_bytes);
+  }
 }
 
 PortCounts Port::all_counts() const {
@@ -212,7 +129,12 @@ PortCounts Port::all_counts() const {
   using enum Count;
   all.of(sent_words) = words(sent_bytes_, sent_unicast, sent_multicast);
   all.of(received_words) = words(received_bytes_, received_unicast, received_multicast);
-  all.of(send_wait_cycles) = waited_ / std::max<Time>(1, profile_.time_of(1));
+  if (flow_) {
+    all.of(pause_sent) = flow_->counts().pauses_sent;
+    all.of(pause_received) = flow_->counts().pauses_received;
+  }
+  all.of(send_wait_cycles) =
+      (waited_ + (flow_ ? flow_->time_stopped() : 0)) / std::max<Time>(1, profile_.time_of(1));
   return all;
 }
 
@@ -256,7 +178,7 @@ inline void Port::receive(const Packet& packet) {
   if (!carries(packet)) return drop({Cause::link_down, {raw(transport.psn)}});
   const uint32_t wire_bytes = packet.wire_bytes();
   if (reporter_.wants<PacketEvent>())
-    reporter_.emit(PacketEvent{false, &packet, rate_.time_for(wire_bytes)});
+    reporter_.emit(PacketEvent{false, &packet, cable_.rate.time_for(wire_bytes)});
   if (!packet.looped_back) {
     received_bytes_ += wire_bytes;
     ++counts.of(packet.route.multicast() ? Count::received_multicast : Count::received_unicast);

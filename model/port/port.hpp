@@ -1,10 +1,11 @@
 #pragma once
 
 #include "model/ethernet/steering.hpp"
+#include "model/link/flow_control.hpp"
 #include "model/pcie/payload_writes.hpp"
 #include "model/port/addresses.hpp"
-#include "model/port/arbiter.hpp"
 #include "model/port/counts.hpp"
+#include "model/port/send_buffer.hpp"
 #include "model/sim/delay_line.hpp"
 #include "model/timing/engines.hpp"
 #include "model/wire/link.hpp"
@@ -21,11 +22,10 @@ class PortClient : public FrameQueues {
 };
 
 /// One of the adapter's ends of a cable: the send buffer, the wire's time, and the receive
-/// pipeline.
-class Port final : public LinkEnd {
+/// pipeline. port_sending.cpp has the first two.
+class Port final : public LinkEnd, FlowControl::Owner {
  public:
-  /// Names a packet in the send buffer. Later packets have higher ones.
-  using Ticket = uint64_t;
+  using Ticket = SendBuffer::Ticket;
 
   Port(Scheduler& scheduler, const Reporter& reporter, const AdapterProfile& profile,
        Engines& timing, PayloadWrites& writes, PortClient& client, uint8_t number,
@@ -38,6 +38,8 @@ class Port final : public LinkEnd {
   bool is_ethernet() const { return identity_.link == LinkType::ethernet; }
   /// Bytes of payload that any packet may have.
   uint32_t active_mtu() const;
+  double gbps() const { return cable_.gbps; }
+  Lane lane_of(const Route& route) const { return flow_ ? flow_->lanes.lane_of(route) : 0; }
   bool has_cable() const { return has_cable_; }
   bool enabled() const { return enabled_; }
   bool up() const { return has_cable_ && enabled_; }
@@ -56,14 +58,16 @@ class Port final : public LinkEnd {
 
   /// Queues a packet that is complete at `ready`. One without a sender is never discarded.
   Ticket send(PacketPtr packet, Time ready, Arbiter::Sender* sender);
-  bool has_left(Ticket ticket) const { return queued_.empty() || queued_.front().ticket > ticket; }
+  bool has_left(Ticket ticket) const { return buffer_.has_left(ticket); }
   /// Its sender is told when that packet, which is in the buffer, has left.
-  void report_departure(Ticket ticket);
+  void report_departure(Ticket ticket) { buffer_.find(ticket).reported = true; }
   /// Takes the sender's packets out of the send buffer: all, or those before a PSN. Returns the
   /// ticket of its last one that stays, or 0.
   Ticket discard(const Arbiter::Sender& sender, std::optional<Psn> end = {});
   /// Sends an acknowledgement at `ready`, ahead of the queued packets.
   void send_urgent(PacketPtr packet, Time ready);
+  /// The same, ahead also of acknowledgements that are not ready.
+  void send_at_once(PacketPtr packet) { release_urgent(packet); }
 
   bool offer(PacketPtr& packet, Arrival arrival) override;
   void resume() override;
@@ -83,27 +87,28 @@ class Port final : public LinkEnd {
   std::array<Qpn, 2> management_qps{};
 
  private:
-  struct Queued {
-    PacketPtr packet;
-    Time ready = 0;
-    Ticket ticket = 0;
-    Arbiter::Sender* sender = nullptr;
-    uint32_t wire_bytes = 0;
-    bool reported = false;
-  };
-
   bool carries(const Packet& packet) const {
     return up() && !halted_ && (activated_ || packet.transport.manages_subnet());
   }
   bool change(bool& condition, bool holds);
   void release_urgent(PacketPtr& slot);
-  void plan();
+  /// With lanes: fills in the fields that tell switches how to treat the packet.
+  Lane classify(Packet& packet);
+  void plan() override;
+  /// With lanes: when the queue's first packet can leave, or kNever.
+  Time next_departure(Lane queue);
   void transmit();
+  void transmit_from(Lane queue);
   /// Returns false if the peer refuses the packet.
-  bool launch(PacketPtr& packet, uint32_t wire_bytes);
+  bool launch(PacketPtr& packet, uint32_t wire_bytes, Lane queue, Lane lane);
+  void note_refusal();
+  FabricPort id() const { return {.index = static_cast<uint16_t>(reporter_.node())}; }
+
+  void take_in(PacketPtr packet, Arrival arrival) override;
   /// The receive buffer is full for `wait`. Returns as `offer` does.
   bool hold_off(PacketPtr& packet, Time wait);
-  void resume_peer() { peer_->resume(); }
+  void overflow(const Packet& packet);
+  void resume_peer();
 
   void enter_pipeline(PacketPtr packet, Time complete);
   void loop_back(PacketPtr packet, Time complete);
@@ -123,17 +128,15 @@ class Port final : public LinkEnd {
   PortClient& client_;
   PortIdentity identity_;
   LinkEnd* peer_ = nullptr;
-  Rate rate_;
-  Time cable_latency_;
+  Cable cable_;
+  /// Null without lanes: then all is in lane 0, and a full buffer refuses what it is offered.
+  std::unique_ptr<FlowControl> flow_;
   uint8_t number_;
   bool has_cable_ = true;
   bool enabled_ = true;
   bool activated_ = true;
   bool halted_ = false;
 
-  Fifo<Queued> queued_;
-  Fifo<PacketPtr> urgent_;
-  Ticket last_ticket_ = 0;
   Time wire_free_ = 0;
   bool refused_ = false;
   Timer timer_;
@@ -142,10 +145,16 @@ class Port final : public LinkEnd {
   uint64_t sent_bytes_ = 0;
   uint64_t received_bytes_ = 0;
 
+  SendBuffer buffer_{arbiter};
+  /// With lanes: the queues that may hold something.
+  LaneSet used_ = 0;
+
   DelayLine<PacketPtr> inbound_;
   DelayLine<PacketPtr> held_urgent_;
   Timer drained_;
   Timer room_freed_;
+  /// With lanes: the sizes of the packets that have come since the receive buffer filled.
+  std::array<Fifo<uint32_t>, kLaneCount> backlog_;
 };
 
 /// An adapter's ports, in the order of their numbers.

@@ -1,27 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <string>
 
 #include "firmware_if/formats/family.hpp"
-#include "model/sim/time.hpp"
+#include "model/profile/congestion_profile.hpp"
+#include "model/profile/link_profile.hpp"
 
 namespace hcasim {
 
 /// Cycles of the core clock.
 using Cycles = double;
-
-constexpr Time from_ns(double nanoseconds) { return static_cast<Time>(nanoseconds * kNanosecond); }
-
-/// What Linux allows for a RoCE packet's headers and ICRC within the MTU of an interface.
-inline constexpr uint32_t kRoceHeaderRoom = 96;
-
-/// The largest path MTU that an Ethernet interface has room for, or 0.
-constexpr uint32_t roce_mtu(uint32_t ethernet_mtu) {
-  if (ethernet_mtu < kRoceHeaderRoom + 256) return 0;
-  return std::bit_floor(std::min(ethernet_mtu - kRoceHeaderRoom, 4096U));
-}
 
 // The table in runner/config/profile_keys.cpp says what each member means.
 
@@ -36,39 +24,6 @@ struct PcieProfile {
   double blueflame_line_ns = 0;
   double read_latency_ns = 0;
   double write_latency_ns = 0;
-};
-
-struct LinkProfile {
-  double infiniband_gbps = 0;
-  double ethernet_gbps = 0;
-  double infiniband_overhead = 0;
-  double cable_latency_ns = 0;
-  double ethernet_latency_ns = 0;
-  double switch_latency_ns = 0;
-  double ethernet_switch_latency_ns = 0;
-  uint32_t switch_buffer_bytes = 64 << 10;
-  uint32_t switch_ports = 4;
-  bool pfc = true;
-  uint32_t infiniband_mtu = 4096;
-  uint32_t ethernet_mtu = 4200;
-
-  double gbps(LinkType link) const {
-    return link == LinkType::ethernet ? ethernet_gbps : infiniband_gbps;
-  }
-  Rate packet_rate(LinkType link) const {
-    return Rate(link == LinkType::ethernet ? ethernet_gbps
-                                           : infiniband_gbps * (1 - infiniband_overhead));
-  }
-  Time cable_latency(LinkType link) const {
-    return from_ns(cable_latency_ns + (link == LinkType::ethernet ? ethernet_latency_ns : 0));
-  }
-  Time switch_latency(LinkType link) const {
-    return from_ns(link == LinkType::ethernet ? ethernet_switch_latency_ns : switch_latency_ns);
-  }
-  uint32_t active_mtu(LinkType link) const {
-    return link == LinkType::ethernet ? roce_mtu(ethernet_mtu) : infiniband_mtu;
-  }
-  bool lossy(LinkType link) const { return link == LinkType::ethernet && !pfc; }
 };
 
 struct PipelineProfile {
@@ -133,6 +88,7 @@ struct AdapterProfile {
   Limits limits;
   PcieProfile pcie;
   LinkProfile link;
+  CongestionProfile congestion;
   PipelineProfile pipeline;
   CacheProfile cache;
   CommandProfile commands;

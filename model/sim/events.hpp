@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "firmware_if/fabric_port.hpp"
 #include "firmware_if/formats/family.hpp"
 #include "model/sim/time.hpp"
 
@@ -166,9 +167,51 @@ struct AtomicInCqeEvent {
   Qpn qpn;
 };
 
+// Traces have no lines for these either.
+
+/// A packet has joined or left a lane's queue at the output of a switch.
+struct QueueEvent {
+  FabricPort port;
+  uint8_t lane;
+  uint64_t bytes;
+};
+
+/// The far end has stopped this port from sending in a lane, by a pause or for want of credit, or
+/// lets it go on.
+struct PauseEvent {
+  FabricPort port;
+  uint8_t lane;
+  bool paused;
+};
+
+/// A pause frame or a flow control packet left the port.
+struct LinkFrameEvent {
+  FabricPort port;
+  const Packet* frame;
+};
+
+/// A switch marked the packet as having met congestion.
+struct MarkEvent {
+  FabricPort port;
+  const Packet* packet;
+};
+
+/// A QP sent a congestion notification packet, or acted on one.
+struct CnpEvent {
+  Qpn qpn;
+  bool sent;
+};
+
+/// What a QP may send has changed. While it is idle, that shows only when it next sends.
+struct RateEvent {
+  Qpn qpn;
+  double gbps;
+};
+
 using EventData = std::variant<PostEvent, DoorbellEvent, WqeEvent, DmaEvent, PacketEvent, CqeEvent,
                                EqeEvent, PollEvent, QpStateEvent, CommandEvent, ReasonEvent,
-                               PayloadEvent, BlockFrameEvent, AtomicInCqeEvent>;
+                               PayloadEvent, BlockFrameEvent, AtomicInCqeEvent, QueueEvent,
+                               PauseEvent, LinkFrameEvent, MarkEvent, CnpEvent, RateEvent>;
 
 /// A host with its adapter, numbered from 0.
 using NodeId = uint32_t;

@@ -11,6 +11,8 @@ class Reporter {
   Reporter(const Scheduler& scheduler, const EventStream& events, NodeId node)
       : scheduler_(scheduler), events_(events), node_(node) {}
 
+  NodeId node() const { return node_; }
+
   template <class Kind>
   bool wants() const {
     return events_.wants<Kind>();

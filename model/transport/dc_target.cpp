@@ -10,9 +10,7 @@ DcConnection::DcConnection(WorkQueue& dct, const Packet& request)
   context.state = QpState::rts;
   context.remote_qpn = request.transport.source;
   context.receive_psn = request.transport.dc.oldest;
-  route_ = request.route;
-  std::swap(route_.source, route_.destination);
-  std::swap(route_.sgid, route_.dgid);
+  route_ = request.route.reversed();
   route_.traffic_class = context.path.traffic_class;
   route_.hop_limit = context.path.hop_limit;
   route_.flow_label = context.path.flow_label;

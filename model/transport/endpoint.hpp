@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/congestion/rate_limiter.hpp"
 #include "model/port/port.hpp"
 #include "model/transport/units.hpp"
 
@@ -34,6 +35,10 @@ class Endpoint {
   }
   Accessor accessor() const { return {context.pd, number}; }
   const Recipient& recipient() const { return recipient_; }
+
+  Lane lane() const { return port.lane_of(route_); }
+  /// Null until something limits its rate.
+  RateLimiter* limiter() const { return limiter_.get(); }
 
   /// A packet addressed to the peer.
   PacketPtr make_packet(size_t payload_size) const {
@@ -71,6 +76,14 @@ class Endpoint {
         recipient_{qpn},
         counts_(counts) {}
 
+  RateLimiter& need_limiter() {
+    if (!limiter_)
+      limiter_ =
+          std::make_unique<RateLimiter>(units.scheduler, units.reporter, number, port.gbps());
+    return *limiter_;
+  }
+
+  std::unique_ptr<RateLimiter> limiter_;
   Route route_;
   Recipient recipient_;
   /// For receives and for sends: software has asked for the error state, and none is flushed yet.

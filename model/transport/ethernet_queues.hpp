@@ -34,6 +34,11 @@ class EthernetSq final : public EthernetQueue<SendingQueue> {
  public:
   EthernetSq(Plan plan, Requester::Shared& shared) : EthernetQueue(std::move(plan), shared) {}
 
+  void pace(RateLimit limit) {
+    need_limiter().pace(limit.kbps / 1e6, limit.burst_bytes);
+    requester_->follow_new_rate();
+  }
+
  private:
   void renew() override { renew_requester(); }
   void send_queue_drained() override {}

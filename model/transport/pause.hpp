@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/sim/scheduler.hpp"
+#include "model/congestion/rate_limiter.hpp"
 #include "model/wire/packet.hpp"
 
 namespace hcasim {
@@ -17,8 +17,13 @@ class Pause {
     if (!lasts() || end > end_) timer_.set(end_ = end);
     return true;
   }
-  /// For the gap that a path's static rate asks for after each packet.
-  void follow(const Path& path, const Packet& packet) {
+  /// Returns whether the limiter, if there is one, holds the next packet back.
+  bool wait_for(RateLimiter* limiter) {
+    return limiter != nullptr && extend_to(limiter->next_chance());
+  }
+  /// For the gap that a limiter or a path's static rate asks for after each packet.
+  void follow(RateLimiter* limiter, const Path& path, const Packet& packet) {
+    if (limiter != nullptr) limiter->note_sent(packet.wire_bytes());
     if (path.static_rate == 0) return;
     const uint32_t mbps = static_rate_mbps(path.static_rate);
     if (mbps != 0) extend_to(scheduler_.now() + Rate(mbps / 1000.0).time_for(packet.wire_bytes()));

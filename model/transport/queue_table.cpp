@@ -38,6 +38,12 @@ void QueueTable::deliver(const Port& port, Qpn qpn, const Packet& packet) {
   }
   if (queue == nullptr || &queue->port != &port)
     return units.reporter.drop(qpn, {Cause::no_such_qp}, origin_of(packet));
+  if (packet.transport.type == PacketType::cnp) [[unlikely]] {
+    return queue->receive_cnp(packet);
+  }
+  if (packet.route.ecn() == Ecn::congested) [[unlikely]] {
+    queue->receive_mark(packet);
+  }
   queue->receive(packet);
 }
 

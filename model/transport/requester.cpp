@@ -29,7 +29,10 @@ Requester::Requester(Endpoint& qp, Owner& owner, Shared& shared, PageMap& pages)
   }
 }
 
-void Requester::start() { first_psn_ = qp_.context.send_psn; }
+void Requester::start() {
+  first_psn_ = qp_.context.send_psn;
+  start_in(qp_.lane());
+}
 
 void Requester::ring(const Doorbell& doorbell) {
   if (shared_.block == nullptr) [[likely]] {
@@ -59,6 +62,7 @@ bool Requester::take_turn() {
   if (request.failed) return false;
   if (!request.started && (!may_start(request) || pause_.extend_to(earliest_start(request))))
     return false;
+  if (request.packets != 0 && pause_.wait_for(qp_.limiter())) return false;
 
   const bool first_time = !std::exchange(request.started, true);
   if (first_time && returns_data(request.operation)) ++reads_outstanding_;
@@ -306,7 +310,7 @@ Fault Requester::send_segment(const Request& request) {
   const SendWqe& wqe = current_.wqe;
   const Time ready = units_.timing.build_request(qp_.number, wqe, offset, size, wqe_ready_);
   const Path& path = context.service == Service::ud ? wqe.path : context.path;
-  pause_.follow(path, *packet);
+  pause_.follow(qp_.limiter(), path, *packet);
   next_ = after;
   sent_ = std::max(sent_, after);
   last_ticket_ = qp_.port.send(std::move(packet), ready, this);

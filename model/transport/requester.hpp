@@ -40,6 +40,11 @@ class Requester final : public Arbiter::Sender {
   void start();
   /// Sends whatever the QP's state now allows.
   void resume() { ask_for_turn(); }
+  /// It may be waiting out a gap that the old rate asked for.
+  void follow_new_rate() {
+    pause_.cancel();
+    retire();
+  }
   void ring(const Doorbell& doorbell);
   /// Software has just stored this doorbell. Only with the queue checks.
   void check_doorbell(const Doorbell& doorbell);

@@ -33,7 +33,10 @@ bool is_local(Syndrome syndrome) {
 
 }  // namespace
 
-void Responder::start() { expected_ = qp_.context.receive_psn; }
+void Responder::start() {
+  expected_ = qp_.context.receive_psn;
+  responses_.start();
+}
 
 void Responder::receive(const Packet& request) {
   const Transport& header = request.transport;

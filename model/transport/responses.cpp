@@ -103,6 +103,8 @@ bool Responses::take_turn() {
     return false;
   if (response.type == PacketType::acknowledge || response.type == PacketType::atomic_acknowledge) {
     send_header_only(response);
+  } else if (pause_.wait_for(qp_.limiter())) {
+    return false;
   } else if (!send_read_packet(response)) {
     return !queued_.empty();
   }
@@ -149,7 +151,7 @@ bool Responses::send_read_packet(Response& read) {
     }
   }
   const Time ready = units_.timing.build_read_response(qp_.number, first, size);
-  pause_.follow(qp_.context.path, *packet);
+  pause_.follow(qp_.limiter(), qp_.context.path, *packet);
   last_ticket_ = qp_.port.send(std::move(packet), ready, this);
   read.type = read_response_middle;
   read.psn = read.psn + 1;

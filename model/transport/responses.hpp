@@ -12,6 +12,7 @@ class Responses final : public Arbiter::Sender {
   Responses(Endpoint& qp, Callback<Psn, const Reason&> read_failed);
   ~Responses() override { qp_.port.discard(*this); }
 
+  void start() { start_in(qp_.lane()); }
   void acknowledge(Psn psn, uint32_t msn, AckSyndrome syndrome = {});
   /// A NAK after which the QP fails, with `event` if one is given. Earlier reads are answered
   /// first. With `Nak::none` it fails in silence.

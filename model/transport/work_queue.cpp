@@ -30,6 +30,7 @@ void WorkQueue::receive_frame(const Packet& /*frame*/, const FrameStatus& /*stat
 void WorkQueue::enter(QpState state) {
   const QpState from = std::exchange(context.state, state);
   if (state != QpState::error) awaits_first_flush_ = {};
+  if (state == QpState::reset) limiter_.reset();
   if (from != state) units.reporter.emit(QpStateEvent{number, from, state});
 }
 

@@ -31,6 +31,9 @@ class WorkQueue : public Endpoint {
   virtual void check_doorbell(const Doorbell& /*doorbell*/) {}
   virtual void receive(const Packet& packet) { refuse(packet); }
   virtual void receive_frame(const Packet& frame, const FrameStatus& status);
+  /// The packet has met congestion. It is received as well.
+  void receive_mark(const Packet& marked);
+  void receive_cnp(const Packet& cnp);
   /// An XRC SRQ is being destroyed, perhaps in the middle of a message.
   virtual void lose_srq(Srqn /*srq*/) {}
 
@@ -57,6 +60,11 @@ class WorkQueue : public Endpoint {
 
   /// Its rings.
   PageMap pages_;
+
+ private:
+  bool takes_part_with(const Packet& packet) const;
+
+  Time next_cnp_at_ = 0;
 };
 
 }  // namespace hcasim

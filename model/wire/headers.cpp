@@ -15,6 +15,9 @@ constexpr uint32_t kLrhSize = 8;
 constexpr uint32_t kIpv4Size = 20;
 constexpr uint32_t kUdpSize = 8;
 constexpr uint8_t kBthFollows = 0x1b;
+/// From the BTH to the ICRC.
+constexpr uint32_t kCnpSize = 32;
+constexpr uint8_t kBecn = 0x40;
 
 }  // namespace
 
@@ -124,7 +127,7 @@ void Headers::walk() {
 void Headers::local_route() {
   Header lrh(*this, kLrhSize);
   lrh.constant(lrh.variant(bits(be8(0), 4, 4)),
-               transport_.manages_subnet() ? 15 : 0);  // virtual lane
+               transport_.manages_subnet() ? 15 : route_.virtual_lane);
   lrh.required(HeaderField::link_version, bits(be8(0), 0, 4), 0);
   lrh(bits(be8(1), 4, 4), route_.sl);
   lrh.coded(bits(be8(1), 0, 2), route_.network, {{Network::none, 2}, {Network::grh, 3}});
@@ -206,17 +209,27 @@ void Headers::base_transport() {
     return std::pair<Service, uint32_t>{service, wire_opcode(service, {}) >> 5};
   };
   Header bth(*this, 12);
-  bth.coded(bits(be8(0), 5, 3), transport_.service,
-            {code(Service::rc), code(Service::uc), code(Service::ud), code(Service::xrc),
-             code(Service::dc)});
-  bth(bits(be8(0), 0, 5), transport_.type);
-  bth.check(HeaderField::opcode, be8(0), bth.valid() && !traits(transport_.type).name.empty());
+  const bool is_cnp = reading_ ? be8(transport_at_).get(bytes_) == kCnpOpcode && route_.over_ip() &&
+                                     transport_bytes_ == kCnpSize
+                               : transport_.type == PacketType::cnp;
+  if (is_cnp) {
+    transport_.type = PacketType::cnp;
+    bth.constant(be8(0), kCnpOpcode);
+  } else {
+    bth.coded(bits(be8(0), 5, 3), transport_.service,
+              {code(Service::rc), code(Service::uc), code(Service::ud), code(Service::xrc),
+               code(Service::dc)});
+    bth(bits(be8(0), 0, 5), transport_.type);
+    bth.check(
+        HeaderField::opcode, be8(0),
+        bth.valid() && !traits(transport_.type).name.empty() && transport_.type != PacketType::cnp);
+  }
   bth(bits(be8(1), 7), transport_.solicited);
   bth(bits(be8(1), 6), transport_.migrated);
   bth(bits(be8(1), 4, 2), pad_);
   bth.required(HeaderField::transport_version, bits(be8(1), 0, 4), 0);
   bth(be16(2), transport_.pkey);
-  bth.constant(bth.variant(be8(4)), 0);  // congestion marks
+  bth.constant(bth.variant(be8(4)), is_cnp ? kBecn : 0);
   bth(be24(5), transport_.destination);
   bth(bits(be8(8), 7), transport_.ack_request);
   bth(be24(9), transport_.psn);
@@ -268,6 +281,7 @@ void Headers::extended_transport() {
     aeth(bits(be8(0), 0, 5), transport_.ack.value);
     aeth(be24(1), transport_.msn);
   }
+  if (kind.has(kCnpHeader)) size_ += kind.header_bytes;  // reserved
   if (kind.has(kAtomicAckHeader)) Header(*this, 8)(be64(0), transport_.swap_or_add);
   if (kind.has(kImmediate | kInvalidate)) Header(*this, 4)(be32(0), transport_.immediate);
 }

@@ -33,10 +33,14 @@ enum class PacketType : uint8_t {
   fetch_add = 0x14,
   send_last_invalidate = 0x16,
   send_only_invalidate = 0x17,
+  /// RoCE v2's congestion notification packet, of no service. Its opcode is `kCnpOpcode`.
+  cnp = 0x1d,
   // Assumed, like their header: the vendor's own format is not public.
   masked_compare_swap = 0x1e,
   masked_fetch_add = 0x1f,
 };
+
+inline constexpr uint8_t kCnpOpcode = 0x81;
 
 /// What a packet type implies.
 struct PacketTraits {
@@ -54,6 +58,7 @@ struct PacketTraits {
     kImmediate = 1 << 9,
     kInvalidate = 1 << 10,
     kMaskHeader = 1 << 11,
+    kCnpHeader = 1 << 12,
   };
 
   /// Empty for a reserved type.
@@ -67,7 +72,7 @@ struct PacketTraits {
       : name(type_name), flags(type_flags) {
     header_bytes = 16 * has(kRdmaHeader) + 28 * has(kAtomicHeader) + 4 * has(kAckHeader) +
                    8 * has(kAtomicAckHeader) + 4 * has(kImmediate | kInvalidate) +
-                   20 * has(kMaskHeader);
+                   20 * has(kMaskHeader) + 16 * has(kCnpHeader);
   }
   constexpr bool has(int any_of) const { return (flags & any_of) != 0; }
 };
@@ -101,6 +106,7 @@ inline constexpr std::array<PacketTraits, 32> kPacketTraits = [] {
       {"send_last_inv", kSend | kLast | kInvalidate},
       {"send_only_inv", kSend | kOnly | kInvalidate},
   }};
+  all[raw(PacketType::cnp)] = {"cnp", kResponse | kCnpHeader};
   all[raw(PacketType::masked_compare_swap)] = {"masked_compare_swap",
                                                kOnly | kAtomicHeader | kMaskHeader};
   all[raw(PacketType::masked_fetch_add)] = {"masked_fetch_add",
@@ -115,7 +121,7 @@ constexpr const PacketTraits& traits(PacketType type) {
 constexpr uint8_t wire_opcode(Service service, PacketType type) {
   // Assumed: DC takes the first opcodes that the specification leaves to vendors.
   constexpr std::array<uint8_t, 6> kServiceBits{0x00, 0x20, 0x60, 0xa0, 0x00, 0xc0};
-  return kServiceBits[raw(service)] | raw(type);
+  return type == PacketType::cnp ? kCnpOpcode : kServiceBits[raw(service)] | raw(type);
 }
 
 /// The syndrome byte of an acknowledgement header: a kind, and five bits that depend on it.

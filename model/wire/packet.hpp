@@ -9,6 +9,9 @@
 
 namespace hcasim {
 
+/// The low two bits of an IP header's traffic class.
+enum class Ecn : uint8_t { not_capable, capable_1, capable, congested };
+
 /// A packet's link and network headers.
 struct Route {
   LinkType link = LinkType::infiniband;
@@ -16,6 +19,8 @@ struct Route {
   uint8_t sl = 0;
   uint8_t traffic_class = 0;
   uint8_t hop_limit = 0;
+  /// Written to the LRH, but not read from it.
+  uint8_t virtual_lane = 0;
   /// Priority and VLAN id.
   std::optional<uint16_t> vlan_tag;
   uint16_t udp_source_port = 0;
@@ -32,6 +37,18 @@ struct Route {
     return link == LinkType::ethernet
                ? is_multicast(Mac{destination})
                : destination >= kFirstMulticastLid && destination != kPermissiveLid;
+  }
+  /// RoCE v2.
+  bool over_ip() const { return network >= Network::ipv4; }
+  Ecn ecn() const { return over_ip() ? static_cast<Ecn>(traffic_class & 3) : Ecn::not_capable; }
+  void set_ecn(Ecn ecn) { traffic_class = (traffic_class & ~3) | raw(ecn); }
+  bool can_be_marked() const { return ecn() == Ecn::capable || ecn() == Ecn::capable_1; }
+
+  Route reversed() const {
+    Route back = *this;
+    std::swap(back.source, back.destination);
+    std::swap(back.sgid, back.dgid);
+    return back;
   }
 };
 
@@ -74,6 +91,8 @@ struct Transport {
   Srqn srq{};
   /// MigReq. Adapters set it unless a QP is armed with an alternate path.
   bool migrated = true;
+  /// Of a pause frame, and not on the wire: its sender renews it until it sends another.
+  bool repeats = false;
 
   /// From one QP0 to another.
   bool manages_subnet() const {
@@ -124,10 +143,11 @@ struct Packet {
   uint32_t wire_bytes() const {
     // By Network; UDP counts with IP.
     constexpr std::array<uint8_t, 4> kNetworkHeader{0, 40, 20 + 8, 40 + 8};
-    constexpr uint32_t kLrhVcrcAndDelimiters = 8 + 2 + 2;
+    constexpr uint32_t kDelimiters = 2;
+    constexpr uint32_t kLrhVcrcAndDelimiters = 8 + 2 + kDelimiters;
     constexpr uint32_t kEthernetHeaderFcsPreambleAndGap = 14 + kFcsPreambleAndGap;
     if (is_frame()) [[unlikely]] {
-      return payload.size() + kFcsPreambleAndGap;
+      return payload.size() + (route.link == LinkType::ethernet ? kFcsPreambleAndGap : kDelimiters);
     }
     const uint32_t inner = kNetworkHeader[raw(route.network)] + transport_bytes();
     if (route.link == LinkType::infiniband) return inner + kLrhVcrcAndDelimiters;

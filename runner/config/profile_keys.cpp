@@ -24,7 +24,6 @@ using namespace type;
 
 Type nanoseconds() { return real(0, 1e9); }
 Type cycles() { return real(0, 1e9); }
-Type gbps() { return real(0.1, 1e5); }
 
 const Choices kCqeSizes{"CQE size", "", {{"32", 32}, {"64", 64}}};
 const Choices kLanes{"width", "x", {{"1", 1}, {"2", 2}, {"4", 4}, {"8", 8}, {"16", 16}}};
@@ -41,7 +40,6 @@ Choices powers_of_two(std::string_view what, uint32_t least) {
 }
 const Choices kTlpSizes = powers_of_two("size", 128);
 const Choices kCompletionSizes = powers_of_two("size", 64);
-const Choices kPortMtus = powers_of_two("MTU", 256);
 const Choices kCounts = powers_of_two("power of two", 1);
 
 // clang-format off
@@ -77,24 +75,6 @@ const Table& pcie_keys() {
     .key("blueflame_line_ns", &S::blueflame_line_ns, nanoseconds(), "More, for each 64 bytes of a BlueFlame copy after the first")
     .key("read_latency_ns", &S::read_latency_ns, nanoseconds(), "From a read request to its first data")
     .key("write_latency_ns", &S::write_latency_ns, nanoseconds(), "From a write leaving the adapter until a processor can see it");
-  return table;
-}
-
-const Table& link_keys() {
-  using S = LinkProfile;
-  static const Table table = Keys<S>("link", "The port, its cable and the switch.")
-    .key("infiniband_gbps", &S::infiniband_gbps, gbps(), "Data rate on InfiniBand, after line encoding")
-    .key("ethernet_gbps", &S::ethernet_gbps, gbps(), "Data rate on Ethernet")
-    .key("infiniband_mtu", &S::infiniband_mtu, choice(kPortMtus), "The active MTU on InfiniBand. A port drops a packet with more payload")
-    .key("ethernet_mtu", &S::ethernet_mtu, integer(kRoceHeaderRoom + 256, 9900), "The interface's MTU, as in `ip link`. A port drops a larger frame. The active MTU is the largest that leaves 96 bytes for headers: 1024 at 1500")
-    .key("infiniband_overhead", &S::infiniband_overhead, real(0, 0.5), "The share of that rate which flow control and clock compensation take")
-    .key("cable_latency_ns", &S::cable_latency_ns, nanoseconds(), "From port to port, with both physical layers")
-    .key("ethernet_latency_ns", &S::ethernet_latency_ns, nanoseconds(), "More for each cable on Ethernet, for its MACs and error correction")
-    .key("switch_latency_ns", &S::switch_latency_ns, nanoseconds(), "Through an InfiniBand switch")
-    .key("ethernet_switch_latency_ns", &S::ethernet_switch_latency_ns, nanoseconds(), "Through an Ethernet switch")
-    .key("switch_buffer_bytes", &S::switch_buffer_bytes, size(4096, 1 << 30), "For each input of a switch")
-    .key("switch_ports", &S::switch_ports, integer(4, 128), "A fat tree's switches have at least this many, and more if its hosts need them")
-    .key("pfc", &S::pfc, flag(), "On Ethernet a full buffer pauses the sender; otherwise it drops packets");
   return table;
 }
 
@@ -170,6 +150,7 @@ const Table& profile_keys() {
     .key("limits", &S::limits, record(limit_keys), "How much it can hold")
     .key("pcie", &S::pcie, record(pcie_keys), "Its slot")
     .key("link", &S::link, record(link_keys), "Its port and the fabric")
+    .key("congestion", &S::congestion, record(congestion_keys), "Its congestion control")
     .key("pipeline", &S::pipeline, record(pipeline_keys), "Its engines")
     .key("cache", &S::cache, record(cache_keys), "Its caches")
     .key("commands", &S::commands, record(command_keys), "Its firmware")

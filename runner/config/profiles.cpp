@@ -49,6 +49,7 @@ void check(const AdapterProfile& profile, Place place) {
   need(profile.core_clock_mhz > 0, "core_clock_mhz");
   need(profile.link.infiniband_gbps > 0, "link.infiniband_gbps");
   need(profile.link.ethernet_gbps > 0, "link.ethernet_gbps");
+  check_link(profile, place);
   if (profile.cqe_size < profile.family->cqe.size) {
     refuse(place, fmt::format("cqe_size: a CQE of {} has at least {} bytes", profile.family->name,
                               profile.family->cqe.size));

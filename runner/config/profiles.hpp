@@ -11,6 +11,10 @@ namespace hcasim::runner {
 
 /// The keys of an AdapterProfile. A file can have `extends` as well.
 const Table& profile_keys();
+const Table& link_keys();
+const Table& congestion_keys();
+/// Refuses what the ranges of those two cannot rule out.
+void check_link(const AdapterProfile& profile, Place place);
 
 /// The names of the shipped profiles, in order.
 std::vector<std::string> shipped_adapters();

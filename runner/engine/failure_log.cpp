@@ -88,6 +88,8 @@ EpisodePtr FailureLog::note(Time time, NodeId node, const ReasonEvent& event) {
       cause == Cause::cq_unwritable) {
     return note_cq(time, node, event);
   }
+  if (cause == Cause::pause_storm || cause == Cause::fabric_deadlock)
+    return note_stall(time, event);
   if (event.effect == warning) return nullptr;
   const bool is_drop = event.effect == drop || cause == Cause::no_receive;
   const CountSet counts = counts_of(event);
@@ -182,6 +184,19 @@ EpisodePtr FailureLog::episode_of_refusal(const Qp& qp, const Reason& reason) {
   std::deque<EpisodePtr>& unanswered = qps_[&qp].unanswered;
   if (qp.spec.type != kQptDct) unanswered.clear();
   remember(unanswered, episode);
+  return episode;
+}
+
+EpisodePtr FailureLog::note_stall(Time time, const ReasonEvent& event) {
+  const auto first = FabricPort::of_code(static_cast<uint32_t>(event.reason.operands[1]));
+  const bool names_host =
+      first.tier == FabricPort::Tier::host && first.index < objects_.hosts.size();
+  const Host& host = objects_.hosts.at(names_host ? first.index : 0);
+  EpisodePtr episode = begin();
+  add_symptom(*episode, {.host = &host,
+                         .cause = event.reason.cause,
+                         .what = fmt::format("the fabric stood still at {}", microseconds(time)),
+                         .why = names_.sentence(kFabricNode, event)});
   return episode;
 }
 

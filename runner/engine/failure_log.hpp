@@ -73,6 +73,7 @@ class FailureLog : public Listener {
                              const PostLog::Post* post);
   EpisodePtr episode_of_timeout(const Timeout& timeout, const Qp* peer);
   EpisodePtr episode_of_refusal(const Qp& qp, const Reason& reason);
+  EpisodePtr note_stall(Time time, const ReasonEvent& event);
   EpisodePtr note_cq(Time time, NodeId node, const ReasonEvent& event);
   void note_state(NodeId node, const QpStateEvent& change);
   void note_event(Time time, NodeId node, const Eqe& eqe);

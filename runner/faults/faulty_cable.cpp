@@ -4,6 +4,7 @@
 
 #include "model/sim/reporter.hpp"
 #include "model/wire/drops.hpp"
+#include "model/wire/link_frames.hpp"
 
 namespace hcasim::runner {
 
@@ -152,6 +153,7 @@ void FaultyCable::Lane::resume() {
 }
 
 bool FaultyCable::Lane::exposes(const Packet& packet) const {
+  if (is_link_frame(packet)) return false;
   const Stretch& stretch = cable_.stretch_;
   return packet.from_block || (direction_ == Direction::out ? stretch.outbound : stretch.inbound);
 }

@@ -13,6 +13,7 @@ const Table& step_keys() {
     add_event_steps(steps.keys);
     add_reason_steps(steps.keys);
     add_counter_steps(steps.keys);
+    add_switch_counter_steps(steps.keys);
     add_leftover_steps(steps.keys);
     add_control_steps(steps.keys);
     add_lifetime_steps(steps.keys);

@@ -48,6 +48,7 @@ void add_ring_steps(StepKinds& kinds);
 void add_event_steps(StepKinds& kinds);
 void add_reason_steps(StepKinds& kinds);
 void add_counter_steps(StepKinds& kinds);
+void add_switch_counter_steps(StepKinds& kinds);
 void add_leftover_steps(StepKinds& kinds);
 void add_control_steps(StepKinds& kinds);
 void add_lifetime_steps(StepKinds& kinds);

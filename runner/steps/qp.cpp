@@ -28,6 +28,22 @@ struct ModifyQp : VerbStep {
   }
 };
 
+struct LimitRate : VerbStep {
+  Ref qp;
+  uint32_t rate_limit = 0;
+  uint32_t max_burst_sz = 0;
+
+  Action prepare(Run& run) const override {
+    return [this, &run, &target = run.objects.qps[qp]] {
+      target.require(place);
+      run.note(target, "modify_qp_rate_limit");
+      ibv_qp_rate_limit_attr limit{.rate_limit = rate_limit, .max_burst_sz = max_burst_sz};
+      run.expect_errno(place, target, "ibv_modify_qp_rate_limit", error,
+                       errno_from(ibv_modify_qp_rate_limit(target.handle, &limit)));
+    };
+  }
+};
+
 struct Connect : VerbStep {
   std::vector<Ref> qps;
 
@@ -165,6 +181,15 @@ const Table& modify_qp_keys() {
   return table;
 }
 
+const Table& limit_rate_keys() {
+  using S = LimitRate;
+  static const Table table = keys_of_verb<S>("modify_qp_rate_limit", "Packet pacing, which Linux has for raw Ethernet QPs on mlx5.")
+    .required("qp", &S::qp, name_of("QP"), "Which QP")
+    .required("rate_limit", &S::rate_limit, integer(0, 0xffffffff), "In kb/s; 0 ends the pacing")
+    .key("max_burst_sz", &S::max_burst_sz, size(0, 0xffffffff), "What may leave at once after a time of silence; by default one frame");
+  return table;
+}
+
 const Table& connect_keys() {
   static const Table table = keys_of_verb<Connect>("connect", "Takes QPs through RESET to RTS, as set-up would.")
     .shorthand("qps")
@@ -196,6 +221,7 @@ const Table& membership_keys() {
 
 void add_qp_steps(StepKinds& kinds) {
   kinds.push_back(step_kind<ModifyQp>(modify_qp_keys));
+  kinds.push_back(step_kind<LimitRate>(limit_rate_keys));
   kinds.push_back(step_kind<Connect>(connect_keys));
   kinds.push_back(step_kind<QueryQp>(query_qp_keys));
   kinds.push_back(step_kind<Membership<true>>(membership_keys<true>));

@@ -35,7 +35,7 @@ Hardware::Hardware(const TestbedSpec& spec, EventStream& events)
             .cqe_size = profile.cqe_size,
             .device_memory = profile.family == &mlx5::family() ? profile.device_memory : 0,
             .core_clock_mhz = profile.core_clock_mhz,
-            .link_gbps = profile.link.gbps(spec.link),
+            .link_gbps = profile.link.host_cable(spec.link, id).gbps,
             .active_mtu = profile.link.active_mtu(spec.link),
             .pcie_generation = static_cast<uint8_t>(profile.pcie.generation),
             .pcie_lanes = static_cast<uint8_t>(profile.pcie.lanes),

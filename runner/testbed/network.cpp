@@ -29,6 +29,17 @@ struct Coupling final : LinkEnd {
   LinkEnd* next = nullptr;
 };
 
+void check_cables(const TestbedSpec& spec) {
+  for (const CableProfile& cable : spec.profile.link.cables) {
+    if (spec.topology == Topology::direct)
+      throw InputError("link.cables is for cables to a switch; choose a fabric that has one");
+    if (cable.host >= spec.hosts.size()) {
+      throw InputError(fmt::format("link.cables names host {}, but the hosts are numbered 0 to {}",
+                                   cable.host, spec.hosts.size() - 1));
+    }
+  }
+}
+
 }  // namespace
 
 struct Network::Modules {
@@ -54,6 +65,7 @@ struct Network::Modules {
 
   void lay_cables(const TestbedSpec& spec, const AddressPlan& addresses, const EventStream& events,
                   const std::optional<Station>& further) {
+    check_cables(spec);
     if (spec.topology == Topology::direct) {
       if (nodes.size() != 2)
         throw InputError("a direct cable joins two hosts; use a switch for any other number");
@@ -109,6 +121,10 @@ Scheduler& Network::scheduler() { return modules_->clock.scheduler(); }
 
 std::optional<uint64_t> Network::offset_of(NodeId host, uint32_t key, uint64_t address) const {
   return modules_->nodes.at(host)->adapter.device().keys().offset_of(key, address);
+}
+
+std::vector<SwitchCounts> Network::switch_counters() const {
+  return modules_->fabric ? modules_->fabric->counts() : std::vector<SwitchCounts>{};
 }
 
 AdapterControls& Network::adapter(NodeId host) {

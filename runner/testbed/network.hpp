@@ -40,6 +40,7 @@ class Network {
   Scheduler& scheduler();
   const AddressPlan& addresses() const { return addresses_; }
   AdapterControls& adapter(NodeId host);
+  std::vector<SwitchCounts> switch_counters() const;
   /// See KeyTable::offset_of.
   std::optional<uint64_t> offset_of(NodeId host, uint32_t key, uint64_t address) const;
 

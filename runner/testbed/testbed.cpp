@@ -68,6 +68,10 @@ ibv_context* Testbed::context(NodeId host) { return parts_->link.context(host); 
 
 AdapterControls& Testbed::adapter(NodeId host) { return parts_->hardware.adapter(host); }
 
+std::vector<SwitchCounts> Testbed::switch_counters() const {
+  return parts_->hardware.network().switch_counters();
+}
+
 PortIdentity Testbed::identity(NodeId host) const {
   return parts_->hardware.addresses().identity(host);
 }

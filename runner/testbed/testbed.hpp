@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/device/controls.hpp"
+#include "model/fabric/switch_counts.hpp"
 #include "model/fabric/topology.hpp"
 #include "model/profile/profile.hpp"
 #include "model/sim/events.hpp"
@@ -91,6 +92,8 @@ class Testbed {
   Scheduler& scheduler();
   ibv_context* context(NodeId host);
   AdapterControls& adapter(NodeId host);
+  /// Of every port of every switch.
+  std::vector<SwitchCounts> switch_counters() const;
   PortIdentity identity(NodeId host) const;
   /// Nothing if the port has no such address. On InfiniBand there is only index 0.
   std::optional<uint8_t> gid_index(NodeId host, RoceVersion version,

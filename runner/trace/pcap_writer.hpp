@@ -12,12 +12,14 @@ class PcapWriter : public Recorder {
  public:
   PcapWriter(const std::filesystem::path& path, LinkType link);
 
-  EventKinds wanted() const override { return kEventKinds<PacketEvent, BlockFrameEvent>; }
+  EventKinds wanted() const override {
+    return kEventKinds<PacketEvent, BlockFrameEvent, LinkFrameEvent>;
+  }
   void on_event(const Event& event) override;
   void finish() override { file_.close(); }
 
  private:
-  void write_record(Time time, ConstBytes frame);
+  void write_record(Time time, ConstBytes frame, bool of_link_layer = false);
 
   LinkType link_;
   StreamedFile file_;

@@ -37,6 +37,7 @@ const std::map<std::string, std::string_view> kHoles{
 const std::map<Cause, std::string_view> kCausesOutOfReach{
   {Cause::read_too_long, "All hosts of a scenario have one profile, so the requester refuses such a READ first"},
   {Cause::frame_too_long, "All ports of a scenario have one MTU, so the sender refuses such a frame first"},
+  {Cause::fabric_deadlock, "Routes in a tree go up and then down, so no buffers wait for each other in a circle"},
 };
 // clang-format on
 

@@ -203,7 +203,7 @@ TEST(HeaderCoverage, EveryFieldOfEveryHeaderIsInThePacketsLine) {
                           {.link = LinkType::ethernet, .network = Network::ipv6}}) {
     for (const Service service : {Service::rc, Service::ud, Service::xrc, Service::dc}) {
       for (size_t type = 0; type < kPacketTraits.size(); ++type) {
-        if (kPacketTraits[type].name.empty()) continue;
+        if (kPacketTraits[type].name.empty() || type == raw(PacketType::cnp)) continue;
         const PacketPtr packet = make_packet(route, 4);
         std::ranges::fill(packet->payload, 0);
         packet->transport = {.service = service, .type = static_cast<PacketType>(type)};

@@ -51,6 +51,22 @@ std::vector<Frame> read_capture(const std::filesystem::path& path) {
   return frames;
 }
 
+// Captured on a ConnectX-4 Lx, and published in Scapy's tests of RoCE.
+TEST(Frame, ReproducesARealCnp) {
+  Frame real{0xe4, 0x1d, 0x2d, 0xab, 0x2b, 0xc2, 0x7c, 0xfe, 0x90, 0x64, 0x3b, 0x32, 0x08, 0x00,
+             0x45, 0xc2, 0x00, 0x3c, 0x71, 0x8c, 0x40, 0x00, 0x40, 0x11, 0x91, 0x61, 0x0a, 0x00,
+             0x11, 0x01, 0x0a, 0x00, 0x12, 0x01, 0x00, 0x00, 0x12, 0xb7, 0x00, 0x28, 0x00, 0x00,
+             0x81, 0x00, 0xff, 0xff, 0x40, 0x00, 0x01, 0x18};
+  real.resize(real.size() + 20);
+  real.insert(real.end(), {0x82, 0xfd, 0x00, 0x2a});
+  const PacketPtr cnp = decode_frame(LinkType::ethernet, real);
+  ASSERT_TRUE(cnp);
+  EXPECT_EQ(cnp->transport.type, PacketType::cnp);
+  EXPECT_EQ(cnp->transport.destination, Qpn{0x118});
+  EXPECT_FALSE(cnp->corrupt);
+  EXPECT_EQ(frame_of(*cnp), real);
+}
+
 TEST(Frame, ReproducesSoftRoceByteForByte) {
   const std::filesystem::path folder = HCASIM_SOURCE_DIR "/../shared/data/softroce-pcap";
   if (!exists(folder)) GTEST_SKIP() << "no captures in " << folder;

@@ -8,6 +8,7 @@
 #include <map>
 #include <sstream>
 
+#include "model/wire/link_frames.hpp"
 #include "runner/input_error.hpp"
 #include "tests/wire/sample_packets.hpp"
 
@@ -133,6 +134,28 @@ TEST_P(PcapOnLink, WiresharkFindsEveryFieldOfEveryOpcode) {
       EXPECT_EQ(found[i].at(name), value) << name << " of frame " << i + 1;
     }
   }
+}
+
+TEST_P(PcapOnLink, WiresharkReadsPauseFramesAndCredits) {
+  const std::string path = fmt::format("{}hcasim-{}.pcap", testing::TempDir(), getpid());
+  const bool ethernet = GetParam() == LinkType::ethernet;
+  const PacketPtr frame =
+      ethernet ? make_link_frame(PauseFrame{only(3) | only(5), {0, 0, 0, 0xffff}}, Mac{2})
+               : make_link_frame(CreditPacket{.lane = 5, .sent = 0x123, .limit = 0xabc});
+  const Dissection expected = ethernet ? Dissection{{"eth.dst", "01:80:c2:00:00:01"},
+                                                    {"macc.opcode", "0x0101"},
+                                                    {"macc.cbfc.enbv", "0x0028"},
+                                                    {"macc.cbfc.pause_time.c3", "65535"},
+                                                    {"macc.cbfc.pause_time.c5", "0"}}
+                                       : Dissection{{"infiniband_link.op", "0"},
+                                                    {"infiniband_link.vl", "5"},
+                                                    {"infiniband_link.fctbs", "291"},
+                                                    {"infiniband_link.fccl", "2748"}};
+  PcapWriter writer(path, GetParam());
+  writer.on_event({0, kFabricNode, LinkFrameEvent{{}, frame.get()}});
+  writer.finish();
+  EXPECT_THAT(dissect(path, {expected}), testing::ElementsAre(expected));
+  std::filesystem::remove(path);
 }
 
 INSTANTIATE_TEST_SUITE_P(Pcap, PcapOnLink,

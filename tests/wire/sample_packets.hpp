@@ -10,6 +10,7 @@ namespace hcasim {
 /// Whether the specification defines this type of packet for the service.
 inline bool exists(Service service, PacketType type) {
   if (traits(type).name.empty() || traits(type).has(PacketTraits::kMaskHeader)) return false;
+  if (type == PacketType::cnp) return false;
   if (service == Service::uc) return type < PacketType::read_request;
   return service != Service::ud || type == PacketType::send_only ||
          type == PacketType::send_only_immediate;

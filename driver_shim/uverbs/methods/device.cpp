@@ -112,7 +112,8 @@ void query_device_ex(File& file, Request& request) {
   response.max_dm_size = file.device().config().device_memory;
   response.response_length = std::min(sizeof response, request.room(UVERBS_ATTR_CORE_OUT));
   request.respond(response);
-  file.device().abi().answer_device(request, has_rss(file.device()) ? kRssFields : 0);
+  file.device().abi().answer_device(file.device(), request,
+                                    has_rss(file.device()) ? kRssFields : 0);
 }
 
 ib_uverbs_query_port_resp describe_port(IbDevice& device) {

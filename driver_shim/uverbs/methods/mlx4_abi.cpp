@@ -52,7 +52,8 @@ class Mlx4Abi final : public ProviderAbi {
         .cqe_size = cqe_size_});
   }
 
-  void answer_device(Request& request, uint64_t /*rss_fields*/) override {
+  void answer_device(const IbDevice& /*device*/, Request& request,
+                     uint64_t /*rss_fields*/) override {
     request.provider_out(mlx4_uverbs_ex_query_device_resp{
         .response_length = sizeof(mlx4_uverbs_ex_query_device_resp)});
   }

@@ -9,6 +9,7 @@
 #include "driver_shim/uverbs/methods/methods.hpp"
 #include "firmware_if/mlx5/bar.hpp"
 #include "firmware_if/mlx5/cqe.hpp"
+#include "firmware_if/mlx5/ethernet.hpp"
 
 namespace hcasim::shim {
 namespace {
@@ -53,6 +54,14 @@ void publish_clock(File& file) {
       .shift = kShift,
       .mask = ~uint64_t{0} >> 1};
   file.doorbells().store((MLX5_IB_MMAP_CLOCK_INFO << kCommandShift) * kPageSize, bytes_of(clock));
+}
+
+mlx5_packet_pacing_caps pacing_caps(const IbDevice& device) {
+  if (!device.ethernet()) return {};
+  return {.qp_rate_limit_min = mlx5::rate_table::kLeastKbps,
+          .qp_rate_limit_max = mlx5::rate_table::most_kbps(device.config().link_gbps),
+          .supported_qpts = 1U << IB_UVERBS_QPT_RAW_PACKET,
+          .cap_flags = MLX5_IB_PP_SUPPORT_BURST};
 }
 
 class Mlx5Abi final : public ProviderAbi {
@@ -112,7 +121,7 @@ class Mlx5Abi final : public ProviderAbi {
         .num_uars_per_page = 1});
   }
 
-  void answer_device(Request& request, uint64_t rss_fields) override {
+  void answer_device(const IbDevice& device, Request& request, uint64_t rss_fields) override {
     request.provider_out(mlx5_ib_query_device_resp{
         .response_length = sizeof(mlx5_ib_query_device_resp),
         .rss_caps = {rss_fields,
@@ -120,6 +129,7 @@ class Mlx5Abi final : public ProviderAbi {
         .cqe_comp_caps = {mlx5::cqe::kCompressor.session_size,
                           MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM |
                               MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX},
+        .packet_pacing_caps = pacing_caps(device),
         .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP |
                  MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD |
                  MLX5_IB_QUERY_DEV_RESP_FLAGS_SCAT2CQE_DCT});
@@ -239,6 +249,12 @@ class Mlx5Abi final : public ProviderAbi {
     const uint32_t flags = request.provider_in<mlx5_ib_create_qp>().flags;
     parts.own_unicast = (flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC) != 0;
     parts.own_multicast = (flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC) != 0;
+  }
+  RateLimit read_rate_limit(const Request& request) override {
+    const uint32_t kbps = request.command<ib_uverbs_ex_modify_qp>().rate_limit;
+    const auto burst = request.in_or_zero<mlx5_ib_modify_qp>(UVERBS_ATTR_UHW_IN).burst_info;
+    require(kbps != 0 || (burst.max_burst_sz == 0 && burst.typical_pkt_sz == 0));
+    return {kbps, burst.max_burst_sz};
   }
   void answer_raw_qp(Request& request, const RawQpNumbers& numbers) override {
     const uint32_t sends =

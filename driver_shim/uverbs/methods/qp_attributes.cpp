@@ -127,7 +127,9 @@ void modify_qp(File& file, Request& request) {
   auto command = request.command<ib_uverbs_modify_qp>();
   const auto qp = file.get<Qp>(command.qp_handle);
   command.attr_mask = without_other_half(qp->type, command.attr_mask);
-  require((command.attr_mask & IBV_QP_RATE_LIMIT) == 0, EOPNOTSUPP);
+  std::optional<RateLimit> rate_limit;
+  if ((command.attr_mask & IBV_QP_RATE_LIMIT) != 0)
+    rate_limit = file.device().abi().read_rate_limit(request);
   const QpState from = (command.attr_mask & IBV_QP_CUR_STATE) != 0 ? state_of(command.cur_qp_state)
                                                                    : qp->context.state;
   const QpState to = (command.attr_mask & IBV_QP_STATE) != 0 ? state_of(command.qp_state) : from;
@@ -144,6 +146,7 @@ void modify_qp(File& file, Request& request) {
           : find_transition(qp->type, from, to, command.attr_mask);
   QpChange change{value_or_fail(transition, EINVAL), qp->context};
   change.context.state = to;
+  change.rate_limit = rate_limit;
   apply(file.device(), command, qp->number, change);
 
   // With no room for reads and atomics, a QP does not take them.

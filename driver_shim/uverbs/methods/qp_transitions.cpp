@@ -22,7 +22,7 @@ constexpr uint32_t kWhileRunning = IBV_QP_CUR_STATE | IBV_QP_QKEY | IBV_QP_ACCES
 uint32_t attributes_of(ib_uverbs_qp_type type) {
   switch (type) {
     case IB_UVERBS_QPT_UD: return kAnyType | IBV_QP_QKEY;
-    case IB_UVERBS_QPT_RAW_PACKET: return IBV_QP_PORT;
+    case IB_UVERBS_QPT_RAW_PACKET: return IBV_QP_PORT | IBV_QP_RATE_LIMIT;
     case IB_UVERBS_QPT_UC: return kConnected;
     case IB_UVERBS_QPT_XRC_INI: return kConnected | kRequester;
     case IB_UVERBS_QPT_XRC_TGT: return kConnected | kResponder | IBV_QP_TIMEOUT;
@@ -46,8 +46,9 @@ constexpr auto kRules = std::to_array<Rule>({
     {init, rtr, Transition::init_to_rtr,
      IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | kResponder,
      IBV_QP_PKEY_INDEX | IBV_QP_QKEY | IBV_QP_ACCESS_FLAGS | IBV_QP_ALT_PATH},
-    {rtr, rts, Transition::rtr_to_rts, IBV_QP_SQ_PSN | kRequester, kWhileRunning},
-    {rts, rts, Transition::rts_to_rts, 0, kWhileRunning},
+    {rtr, rts, Transition::rtr_to_rts, IBV_QP_SQ_PSN | kRequester,
+     kWhileRunning | IBV_QP_RATE_LIMIT},
+    {rts, rts, Transition::rts_to_rts, 0, kWhileRunning | IBV_QP_RATE_LIMIT},
     {rts, sq_drained, Transition::rts_to_sqd, 0, IBV_QP_EN_SQD_ASYNC_NOTIFY},
     {sq_drained, sq_drained, Transition::sqd_to_sqd, 0,
      kAtInit | IBV_QP_AV | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE | kRequester | kResponder},

@@ -14,6 +14,7 @@ enum class CapabilitySet : uint16_t {
   atomic = 3,
   roce = 4,
   flow_tables = 7,
+  qos = 0xc,
   device_memory = 0xf,
   last = 0x20
 };
@@ -46,6 +47,7 @@ void general_capabilities(const Call& call, Bytes set) {
       {{0x12a, 6}, profile.limits.log_max_reads},        // log_max_ra_req_dc
       {{0x13a, 6}, profile.limits.log_max_reads},        // log_max_ra_res_dc
       {{0x151, 1}, call.on_ethernet()},                  // rts2rts_qp_udp_sport
+      {{0x161, 1}, profile.congestion.enabled()},        // cc_query_allowed
       {{0x180, 1}, 1},                                   // out_of_seq_cnt
       {{0x182, 1}, 1},                                   // retransmission_q_counters
       {{0x184, 1}, 1},                                   // modify_rq_counter_set_id
@@ -59,6 +61,7 @@ void general_capabilities(const Call& call, Bytes set) {
       {{0x214, 1}, 1},                                   // wq_signature
       {{0x215, 1}, 1},                                   // sctr_data_cqe
       {{0x21a, 1}, 1},                                   // dct
+      {{0x21b, 1}, call.on_ethernet()},                  // qos
       {{0x21d, 1}, call.on_ethernet()},                  // roce
       {{0x21e, 1}, 1},                                   // atomic
       {{0x220, 1}, 1},                                   // cq_oi
@@ -117,6 +120,16 @@ void roce_capabilities(const AdapterProfile& profile, Bytes set) {
   Field{0xf0, 16}.set(set, kGidTableSize);               // roce_address_table_size
 }
 
+void qos_capabilities(const Port& port, Bytes set) {
+  Field{0x0, 1}.set(set, 1);  // packet_pacing
+  Field{0x5, 1}.set(set, 1);  // packet_pacing_burst_bound
+  Field{0x6, 1}.set(set,
+                    1);  // packet_pacing_typical_size: a hint, which exact pacing does not need
+  Field{0x40, 32}.set(set, rate_table::most_kbps(port.gbps()));
+  Field{0x60, 32}.set(set, rate_table::kLeastKbps);
+  Field{0x90, 16}.set(set, rate_table::kEntries);
+}
+
 void device_memory_capabilities(const AdapterProfile& profile, Bytes set) {
   Field{0x0, 1}.set(set, 1);                                  // memic
   Field{0x2b, 5}.set(set, kLogMemicBlock);                    // log_min_memic_alloc_size
@@ -160,6 +173,8 @@ CommandStatus fill_set(const Call& asked, uint16_t modifier, CapabilityBytes& ou
     pack(offloads_layout, call.blocks.profile.limits, set);
   } else if (which == roce && call.on_ethernet()) {
     roce_capabilities(call.blocks.profile, set);
+  } else if (which == qos && call.on_ethernet()) {
+    qos_capabilities(call.port(), set);
   } else if (which == flow_tables && call.on_ethernet()) {
     flow_table_capabilities(set);
   } else if (which == device_memory && call.blocks.profile.device_memory != 0) {

@@ -1,4 +1,4 @@
-// Sets of queue counters, and the counters of the virtual port.
+// Sets of queue counters, and the counters of congestion control and of the virtual port.
 
 #include "firmware_if/mlx5/counters.hpp"
 #include "model/firmware/mlx5/call.hpp"
@@ -74,6 +74,21 @@ CommandStatus query_counters(const Call& call) {
   return ok;
 }
 
+CommandStatus query_congestion_counters(const Call& call) {
+  constexpr size_t kOutputSize = 0x110;
+  constexpr Field kClear{0x40, 1};
+  if (call.output.size() < kOutputSize) return bad_output_length;
+  for (const auto& [count, bit] : {std::pair(Count::cnp_ignored, 0xc0U),
+                                   {Count::cnp_handled, 0x100},
+                                   {Count::ecn_marked, 0x2a0},
+                                   {Count::cnp_sent, 0x2e0}}) {
+    uint64_t& value = call.port().counts.of(count);
+    Field{bit, 64}.set(call.output, value);
+    if (kClear.get<bool>(call.input)) value = 0;
+  }
+  return ok;
+}
+
 }  // namespace
 
 CommandStatus destroy_work_queue(const Call& call) {
@@ -91,6 +106,7 @@ std::span<const Row> counter_commands() {
       {C::dealloc_q_counter, "dealloc_q_counter",
        release_number<CounterSet, &Resources::counter_sets>},
       {C::query_q_counter, "query_q_counter", query_counters},
+      {C::query_cong_statistics, "query_cong_statistics", query_congestion_counters},
       {C::query_vport_counter, "query_vport_counter", accept_unmodelled},
   });
   return kRows;

@@ -96,6 +96,24 @@ CommandStatus destroy_tir(const Call& call) {
   return call.resources.tirs.destroy(call.number<Tirn>());
 }
 
+CommandStatus set_rate(const Call& call) {
+  RateLimit limit;
+  const CommandStatus status =
+      call.read(rate_layout, rate_table::kEntryAt, limit, rate_table::kCommandSize);
+  if (status != ok) return status;
+  const uint64_t index = rate_table::kIndex.get(call.input);
+  if (index == 0 || index >= rate_table::kEntries ||
+      limit.kbps > rate_table::most_kbps(call.port().gbps()))
+    return bad_parameter;
+  call.resources.rates.at(index) = limit;
+  return ok;
+}
+
+void pace(const Call& call, WorkQueue* queue, const WorkQueueContext& context) {
+  if (auto* sq = dynamic_cast<EthernetSq*>(queue))
+    sq->pace(call.resources.rates.at(context.rate_index));
+}
+
 template <class Queue>
 CommandStatus create_queue(const Call& call) {
   WorkQueueContext queue;
@@ -103,7 +121,8 @@ CommandStatus create_queue(const Call& call) {
   if (status != ok) return status;
   QpContext& context = queue.qp;
   context.port = call.port().number();
-  if (queue.state != WorkQueueState::reset) return bad_parameter;
+  if (queue.state != WorkQueueState::reset || queue.rate_index >= rate_table::kEntries)
+    return bad_parameter;
   // The port's MTU limits a frame.
   context.log_mtu = std::bit_width(kMaxFrame);
   context.log_max_message = kLogLongestLso + 1;
@@ -116,7 +135,10 @@ CommandStatus create_queue(const Call& call) {
     context.needs_inline_header = call.blocks.profile.limits.needs_inline_header;
   }
   return call.allocate(call.resources.qps, [&](Qpn qpn) {
-    return objects::create_queue<Queue>(call.blocks, qpn, context, call.pages());
+    const CommandStatus made =
+        objects::create_queue<Queue>(call.blocks, qpn, context, call.pages());
+    if (made == ok && queue.rate_index != 0) pace(call, call.blocks.queues.find(qpn), queue);
+    return made;
   });
 }
 
@@ -127,6 +149,8 @@ CommandStatus modify_queue(const Call& call) {
   if (status != ok) return status;
   Queue* qp = find_queue<Queue>(call, call.number<Qpn>());
   if (qp == nullptr) return bad_resource;
+  const bool changes_rate = kChangesRate.get<bool>(call.input);
+  if (changes_rate && wanted.rate_index >= rate_table::kEntries) return bad_parameter;
   const WorkQueueState state = state_of(*qp);
   if (wanted.state == WorkQueueState::reset) {
     qp->reset();
@@ -137,6 +161,7 @@ CommandStatus modify_queue(const Call& call) {
   } else if (state != WorkQueueState::ready) {
     return bad_resource_state;
   }
+  if (changes_rate) pace(call, qp, wanted);
   if (std::is_same_v<Queue, EthernetRq>) {
     if (kChangesVlanStripping.get<bool>(call.input)) qp->context.strip_vlan = wanted.qp.strip_vlan;
     if (kChangesCounterSet.get<bool>(call.input)) qp->context.counter_set = wanted.qp.counter_set;
@@ -175,6 +200,7 @@ std::span<const Row> ethernet_commands() {
       {C::create_tir, "create_tir", create_tir},
       {C::modify_tir, "modify_tir", modify_tir},
       {C::destroy_tir, "destroy_tir", destroy_tir},
+      {C::set_pp_rate_limit, "set_pp_rate_limit", set_rate},
       {C::create_sq, "create_sq", create_queue<EthernetSq>},
       {C::modify_sq, "modify_sq", modify_queue<EthernetSq>},
       {C::query_sq, "query_sq", query_queue<EthernetSq>},

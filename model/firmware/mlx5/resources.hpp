@@ -67,6 +67,7 @@ struct Resources {
   NumberPool<CounterSet> counter_sets{1, 0x100};
   /// What a set has counted beside its present queues.
   std::map<CounterSet, QpCounts> past_counts;
+  std::array<RateLimit, rate_table::kEntries> rates{};
   /// A TIS is nothing but its domain.
   SharedObjects<Tisn, Tdn> tises;
   SharedObjects<Tirn, FrameReceiver> tirs;

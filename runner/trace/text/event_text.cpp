@@ -225,7 +225,7 @@ struct EventText::Fields {
                              << Hex{raw(initiator->second)};
   }
 
-  void operator()(const AtomicInCqeEvent& /*has_no_line*/) const {}
+  void operator()(const auto& /*has_no_line*/) const {}
 
   void add_packet(const Packet& packet, bool outbound) const {
     const Transport& header = packet.transport;

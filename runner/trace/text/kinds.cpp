@@ -7,8 +7,8 @@
 namespace hcasim::runner {
 namespace {
 
-// LineKind follows EventData, but has two kinds for a packet and none for the last event.
-static_assert(std::variant_size_v<EventData> == kLineKindNames.size());
+// LineKind follows EventData, but has two kinds for a packet and none for the last events.
+static_assert(kEventKinds<AtomicInCqeEvent> == 1U << (kLineKindNames.size() - 1));
 static_assert(kEventKinds<PacketEvent> == 1U << raw(LineKind::tx));
 static_assert(kEventKinds<BlockFrameEvent> == 1U << (raw(LineKind::rtl) - 1));
 
