@@ -11,18 +11,6 @@
 namespace hcasim::runner {
 namespace {
 
-/// Refuses two outputs that would write over each other. Returns whether one has stdout.
-bool claim_outputs(const std::vector<std::string>& paths) {
-  std::set<std::filesystem::path> taken;
-  for (const std::string& path : paths) {
-    if (path.empty() || path == "/dev/null" || names_folder(path)) continue;
-    if (taken.insert(std::filesystem::path(path).lexically_normal()).second) continue;
-    throw InputError(path == "-" ? "only one output can have stdout, and --json takes it too"
-                                 : path + ": two outputs would use this file; give each its own");
-  }
-  return taken.contains("-");
-}
-
 /// Checks the outputs, and makes the console for the runs that these jobs or records stand for.
 template <class Runs>
 Console open_reports(const Runs& runs, const ReportOptions& reports, bool verbose,
@@ -73,18 +61,33 @@ RunResult run_job(const Job& job, const BatchOptions& options, RunHooks hooks) {
     const std::string why = extension.skips ? extension.skips(scenario) : "";
     if (!why.empty()) return {Verdict::skipped, why};
   }
-  hooks.observers = [&](const RunSetting& setting) {
+  hooks.observers = observers_of(options.extensions, job);
+  return execute(scenario, profile_for(scenario, *job.adapter), hooks);
+}
+
+}  // namespace
+
+bool claim_outputs(const std::vector<std::string>& paths) {
+  std::set<std::filesystem::path> taken;
+  for (const std::string& path : paths) {
+    if (path.empty() || path == "/dev/null" || names_folder(path)) continue;
+    if (taken.insert(std::filesystem::path(path).lexically_normal()).second) continue;
+    throw InputError(path == "-" ? "only one output can have stdout, and --json takes it too"
+                                 : path + ": two outputs would use this file; give each its own");
+  }
+  return taken.contains("-");
+}
+
+ObserverFactory observers_of(const std::vector<BatchExtension>& extensions, const Job& job) {
+  return [&](const RunSetting& setting) {
     Observers all;
-    for (const BatchExtension& extension : options.extensions) {
+    for (const BatchExtension& extension : extensions) {
       if (!extension.observe) continue;
       std::ranges::move(extension.observe(job, setting), std::back_inserter(all));
     }
     return all;
   };
-  return execute(scenario, profile_for(scenario, *job.adapter), hooks);
 }
-
-}  // namespace
 
 ExitStatus run_batch(const BatchOptions& options) {
   const std::vector<Job> jobs = plan_jobs(options.selection);
@@ -96,7 +99,7 @@ ExitStatus run_batch(const BatchOptions& options) {
   Console console = open_reports(jobs, options.reports, options.isolation.verbose, outputs);
   Records records;
   isolate(
-      jobs.size(), options.isolation,
+      jobs.size(), console.status.watching(options.isolation),
       [&](size_t index, RunHooks hooks) { return run_job(jobs[index], options, std::move(hooks)); },
       [&](size_t index, Outcome outcome) {
         console.report(records.emplace_back(Record{std::move(outcome), jobs[index].title}));

@@ -31,6 +31,11 @@ struct BatchExtension {
   std::function<void(ExitStatus status)> conclude;
 };
 
+/// Refuses two outputs that would write over each other. Returns whether one has stdout.
+bool claim_outputs(const std::vector<std::string>& paths);
+/// Both arguments must outlive the run.
+ObserverFactory observers_of(const std::vector<BatchExtension>& extensions, const Job& job);
+
 struct BatchOptions {
   Selection selection;
   Isolation isolation;

@@ -1,7 +1,6 @@
 #include "runner/batch/console.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <sstream>
 
@@ -26,11 +25,6 @@ constexpr std::array<Wording, 6> kWordings{{{"PASS", "passed", 32},
                                             {"HANG", "timed out", 31},
                                             {"BAD", "refused as bad input", 31}}};
 
-bool is_terminal(FILE* stream) {
-  const char* const kind = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
 std::string indented(const std::string& text) {
   std::string all;
   std::istringstream lines(text);
@@ -44,13 +38,12 @@ Console::Console(FILE* out, const std::vector<RunTitle>& titles, bool verbose)
     : out_(out),
       verbose_(verbose),
       colours_(is_terminal(out) && std::getenv("NO_COLOR") == nullptr),
-      progress_(is_terminal(stderr)),
       total_(titles.size()) {
   for (const RunTitle& title : titles) {
     name_width_ = std::max(name_width_, title.scenario.size());
     variant_width_ = std::max(variant_width_, title.variant().size());
   }
-  show_progress();
+  status.show(reported_, total_);
 }
 
 std::string Console::painted(Verdict verdict, std::string_view text) const {
@@ -82,7 +75,7 @@ void Console::report(const Record& record) {
   const Verdict verdict = result.verdict;
   ++counts_[verdict];
   ++reported_;
-  clear_progress();
+  status.clear();
   if (!record.transcript.empty()) {
     say(fmt::format("{} on {}\n{}", record.title.scenario, record.title.variant(),
                     record.transcript));
@@ -96,11 +89,11 @@ void Console::report(const Record& record) {
     if (!shown && !record.output.empty()) say(indented("printed:\n" + record.output));
   }
   if (!record.transcript.empty()) say("\n");
-  show_progress();
+  status.show(reported_, total_);
 }
 
 void Console::summarise() {
-  clear_progress();
+  status.clear();
   std::vector<std::string> parts;
   for (const auto& [verdict, count] : counts_) {
     parts.push_back(
@@ -115,14 +108,6 @@ void Console::say(std::string_view text) const {
   if (std::fwrite(text.data(), 1, text.size(), out_) != text.size() || std::fflush(out_) != 0) {
     cannot_write("-", "the output", errno);
   }
-}
-
-void Console::show_progress() const {
-  if (progress_) fmt::print(stderr, "[{}/{}] running", reported_, total_);
-}
-
-void Console::clear_progress() const {
-  if (progress_) fmt::print(stderr, "\r\033[K");
 }
 
 }  // namespace hcasim::runner

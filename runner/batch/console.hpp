@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runner/batch/record.hpp"
+#include "runner/batch/status_line.hpp"
 
 namespace hcasim::runner {
 
@@ -16,17 +17,16 @@ class Console {
   void report(const Record& record);
   void summarise();
 
+  StatusLine status;
+
  private:
   std::string painted(Verdict verdict, std::string_view text) const;
   std::string line_of(const Record& record) const;
   void say(std::string_view text) const;
-  void show_progress() const;
-  void clear_progress() const;
 
   FILE* out_;
   bool verbose_;
   bool colours_;
-  bool progress_;
   size_t total_;
   size_t reported_ = 0;
   size_t name_width_ = 0;

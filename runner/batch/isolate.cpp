@@ -20,6 +20,8 @@ namespace {
 
 constexpr size_t kMostOutput = 1 << 20;
 constexpr size_t kLongestTranscript = 64 << 20;
+constexpr std::chrono::seconds kQuietStart{1};
+constexpr timespec kProgressInterval{.tv_nsec = 200'000'000};
 
 int checked(int returned, const char* call) {
   if (returned < 0) throw std::system_error(errno, std::generic_category(), call);
@@ -47,6 +49,17 @@ class MemoryFile {
   const int fd;
 };
 
+struct Unmap {
+  void operator()(Progress* progress) const { munmap(progress, sizeof(Progress)); }
+};
+
+std::unique_ptr<Progress, Unmap> share_progress() {
+  void* const memory =
+      mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "mmap");
+  return std::unique_ptr<Progress, Unmap>(new (memory) Progress);
+}
+
 struct Child {
   size_t index = 0;
   pid_t parent = getpid();
@@ -54,10 +67,15 @@ struct Child {
   MemoryFile result;
   MemoryFile output;
   MemoryFile transcript;
+  /// Null if nobody watches.
+  std::unique_ptr<Progress, Unmap> progress;
 };
 
+using Children = std::map<pid_t, std::unique_ptr<Child>>;
+
 RunHooks hooks_for(const Child& child, bool verbose) {
-  RunHooks hooks{.output = [&child](size_t from) { return child.output.read(from); }};
+  RunHooks hooks{.output = [&child](size_t from) { return child.output.read(from); },
+                 .progress = child.progress.get()};
   if (!verbose) return hooks;
   hooks.narrate = [&child, length = size_t{0}](std::string_view lines) mutable {
     if (length > kLongestTranscript) return;
@@ -107,6 +125,29 @@ RunResult result_of(const Child& child, int status, const Isolation& isolation) 
                                         strsignal(WTERMSIG(status)))};
 }
 
+/// Returns the child that has ended.
+pid_t wait_for_one(const Children& running, const Isolation& isolation, int& status) {
+  if (!isolation.on_progress) return checked(wait(&status), "wait");
+  const Child& earliest = *std::ranges::min_element(running, {}, [](const auto& entry) {
+                             return entry.second->index;
+                           })->second;
+  // Blocked, the signal is kept for sigtimedwait.
+  sigset_t ended;
+  sigset_t before;
+  sigemptyset(&ended);
+  sigaddset(&ended, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &ended, &before);
+  pid_t pid = 0;
+  while ((pid = checked(waitpid(-1, &status, WNOHANG), "wait")) == 0) {
+    if (std::chrono::steady_clock::now() - earliest.start > kQuietStart) {
+      isolation.on_progress(*earliest.progress);
+    }
+    sigtimedwait(&ended, nullptr, &kProgressInterval);
+  }
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+  return pid;
+}
+
 unsigned usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -121,19 +162,20 @@ void isolate(size_t count, const Isolation& isolation,
   const unsigned parallel =
       std::min(isolation.parallel != 0 ? isolation.parallel : usable_cores(), 256U);
   std::signal(SIGCHLD, SIG_DFL);
-  std::map<pid_t, std::unique_ptr<Child>> running;
+  Children running;
   std::map<size_t, Outcome> finished;
   for (size_t started = 0, reported = 0; reported < count;) {
     for (; started < count && running.size() < parallel; ++started) {
       auto child = std::make_unique<Child>();
       child->index = started;
+      if (isolation.on_progress) child->progress = share_progress();
       std::fflush(nullptr);
       const pid_t pid = checked(fork(), "fork");
       if (pid == 0) be_child(*child, isolation, work);
       running[pid] = std::move(child);
     }
     int status = 0;
-    const auto ended = running.extract(checked(wait(&status), "wait"));
+    const auto ended = running.extract(wait_for_one(running, isolation, status));
     if (ended.empty()) continue;
     const Child& child = *ended.mapped();
     const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - child.start;

@@ -22,6 +22,9 @@ struct Isolation {
   bool verbose = false;
   /// Start no more runs once one has neither passed nor been skipped.
   bool fail_fast = false;
+  /// If set, it is called in the parent a few times a second, for the earliest run that has yet to
+  /// end, once that has taken a second.
+  std::function<void(const Progress&)> on_progress;
 };
 
 /// Does `work` for each index below `count`, each in a child process of its own: SystemC elaborates

@@ -3,6 +3,7 @@
 #include "runner/cli/commands.hpp"
 #include "runner/cli/options.hpp"
 #include "runner/cli/rtl_options.hpp"
+#include "runner/cli/trace_options.hpp"
 #include "runner/perf/calibration/commands.hpp"
 #include "runner/perf/perf.hpp"
 
@@ -74,7 +75,7 @@ void add_test_options(CLI::App& command, perf::Options& options) {
   command.add_flag("-F,--CPU-freq")->description("Has no effect")->group("As in perftest");
   OptionGroup{command, "Beyond perftest"}
     .value("--pattern", options.pattern, "PATTERN", "permutation (default above 2 hosts) or incast")
-    .value("--seed", options.seed, "N", "For the permutation and the losses")
+    .value("--seed", options.seed, "N", "For the permutation, the flows and the losses")
     .value("--loss", options.loss, "SHARE", "Cables lose this share of the packets, as in 1%")
     .value("--cores", options.cores, "N", "Share a sender's QPs among this many cores")
     .value("--sges", options.sges, "N", "Post each message in this many pieces")
@@ -83,31 +84,55 @@ void add_test_options(CLI::App& command, perf::Options& options) {
     .flag("--no-blueflame", options.no_blueflame, "Run libmlx5 with MLX5_SHUT_UP_BF=1")
     .flag("--breakdown", options.breakdown, "Add the mean time in each stage")
     .flag("--json", options.json, "Print one JSON array, with an object for each size");
+  OptionGroup{command, "For flows"}
+    .value("--sizes", options.sizes, "NAME|FILE", "Draw -n flows from web_search (default) or a CDF file; or give one size with -s")
+    .value("--scale", options.scale, "FACTOR", "Multiply the sizes, as by 1460 for a file that counts packets")
+    .value("--load", options.load, "SHARE", "What they offer of the hosts' links (default: 30%)")
+    .value("--file", options.flow_file, "FILE", "Listed flows: FROM TO SIZE [START [PRIORITY]] on each line")
+    .value("--classes", options.classes, "LIST", "Split the figures at these sizes (default: 16K,128K,1M)");
+  add_output(command, "--csv", options.csv, "Write each flow's times")->group("For flows");
 }
 // clang-format on
+
+std::string first_perftest_option(const CLI::App& command) {
+  for (const char* name :
+       {"-I", "-c", "-q", "-t", "-r", "-l", "-Q", "-o", "-A", "-b", "-e", "--use-srq", "--cores",
+        "--sges", "--regions", "--region-size", "--no-blueflame", "--breakdown"}) {
+    if (command.count(name) != 0) return name;
+  }
+  return "";
+}
 
 }  // namespace
 
 void add_perf_command(CLI::App& app, int& status) {
   const auto options = std::make_shared<perf::Options>();
-  CLI::App* command = app.add_subcommand("perf", "Run one of perftest's tests in simulated time");
-  command->add_option("TEST", options->test, "write, send, read or atomic, with _lat or _bw")
+  CLI::App* command =
+      app.add_subcommand("perf", "Run one of perftest's tests, or a workload, in simulated time");
+  command
+      ->add_option("TEST", options->test,
+                   "write, send, read or atomic, with _lat or _bw; flows, all_to_all or all_reduce")
       ->required();
   add_hardware_options(*command, *options);
   add_test_options(*command, *options);
   command->footer(R"(Examples:
   hcasim perf write_lat -a --adapter connectx-3 --rate qdr
   hcasim perf read_bw --rate 100g --pcie 3.0x8 --report_gbits
-  hcasim perf write_bw -n 100 --hosts 128 --pattern permutation --fabric fat-tree)");
-  command->callback([options, blocks = add_cosimulation_options(*command), &status] {
-    blocks.begin({});
-    status = perf::run_perf(*options, [&blocks](const RunSetting& setting) {
-      Observers observers = blocks.observe({}, setting);
-      observers.push_back(std::make_unique<IdleBlockCheck>(blocks));
-      return observers;
-    });
-    blocks.end({});
-  });
+  hcasim perf write_bw -n 100 --hosts 128 --pattern permutation --fabric fat-tree
+  hcasim perf flows --hosts 8 --load 50% -n 100)");
+  const auto recording = std::make_shared<RecordingOptions>();
+  add_trace_options(*command, recording->traces);
+  command->callback(
+      [options, command, recording, blocks = add_cosimulation_options(*command), &status] {
+        options->perftest_option = first_perftest_option(*command);
+        BatchExtension checked_blocks = blocks;
+        checked_blocks.observe = [&blocks](const Job& job, const RunSetting& setting) {
+          Observers observers = blocks.observe(job, setting);
+          observers.push_back(std::make_unique<IdleBlockCheck>(blocks));
+          return observers;
+        };
+        status = perf::run_perf(*options, {record_runs(recording), checked_blocks});
+      });
 }
 
 void add_accuracy_command(CLI::App& app, int& status) {

@@ -181,6 +181,8 @@ std::vector<Node> parse(std::string text, Place source, bool has_lines) {
   return std::move(builder.documents);
 }
 
+}  // namespace
+
 std::string read_text(const std::filesystem::path& file, Place place) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
@@ -194,8 +196,6 @@ std::string read_text(const std::filesystem::path& file, Place place) {
   if (!stream.eof()) refuse(place, fmt::format("cannot be read: {}", std::strerror(errno)));
   return text;
 }
-
-}  // namespace
 
 bool has_yaml_extension(const std::filesystem::path& path) {
   const std::string extension = fold_name(path.extension().string());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runner/engine/progress.hpp"
 #include "runner/scenario/scenario.hpp"
 #include "runner/testbed/names.hpp"
 #include "runner/testbed/observer.hpp"
@@ -26,6 +27,7 @@ struct RunHooks {
   std::function<std::string(size_t)> output;
   /// For a step that is long, and sure to end.
   std::function<void()> restart_time_limit;
+  Progress* progress = nullptr;
 };
 
 /// Runs a scenario whose set-up has been implied. A process can do this once; see

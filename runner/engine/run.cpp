@@ -56,6 +56,7 @@ bool Run::poll(Cq& cq, Polled& polled, Place step) {
   const Qpn qpn{wc.qp_num};
   const bool succeeded = wc.status == IBV_WC_SUCCESS;
   ++result.completions;
+  if (hooks.progress != nullptr) hooks.progress->time.store(now(), std::memory_order_relaxed);
   polled.cqe = journal.take_cqe(cq, qpn);
   polled.reason = succeeded ? std::nullopt : journal.take_reason(cq, qpn);
   if (events.wants<PollEvent>()) {

@@ -95,6 +95,34 @@ Buffer& Objects::scratch(const Object& user, const std::string& pd, uint64_t siz
   return buffer;
 }
 
+Cq& Objects::scratch_cq(Host& host, uint32_t entries, Place place) {
+  CqSpec& spec = scratch_cq_specs_.emplace_back();
+  spec.name = fmt::format("flows#{}", scratch_cq_specs_.size());
+  spec.place = place;
+  spec.cqe = entries;
+  Cq& cq = cqs.add(spec, host);
+  insist(cq.create(), cq, "created");
+  return cq;
+}
+
+Qp& Objects::scratch_connection(const QpSpec& spec, Cq& near, Cq& far) {
+  const size_t number = scratch_qp_specs_.size() / 2 + 1;
+  const auto make = [&](Cq& cq, std::string_view suffix) -> Qp& {
+    QpSpec& own = scratch_qp_specs_.emplace_back(spec);
+    own.name = fmt::format("flow#{}{}", number, suffix);
+    Qp& qp = qps.add(own, cq.host);
+    qp.send_cq = qp.recv_cq = &cq;
+    insist(qp.create(), qp, "created");
+    return qp;
+  };
+  Qp& from = make(near, "");
+  Qp& to = make(far, ".peer");
+  from.peer = &to;
+  to.peer = &from;
+  for (Qp* qp : {&from, &to}) insist(qp->walk_to(IBV_QPS_RTS), *qp, "brought to rts");
+  return from;
+}
+
 Keyed& Objects::buffer_or_window(const Ref& ref) const {
   if (Window* window = windows.find(ref)) return *window;
   return buffers[ref];

@@ -58,6 +58,10 @@ class Objects {
 
   /// Registered memory with all rights, for a request that names no buffer.
   Buffer& scratch(const Object& user, const std::string& pd, uint64_t size, Place place);
+  /// A CQ and a connection that a step makes for itself, when it is prepared. The second returns
+  /// the QP that is on the host of `near`; `spec` is for both ends.
+  Cq& scratch_cq(Host& host, uint32_t entries, Place place);
+  Qp& scratch_connection(const QpSpec& spec, Cq& near, Cq& far);
   Keyed& buffer_or_window(const Ref& ref) const;
   /// The QP that has this number now, or else had it last.
   Qp* qp_numbered(NodeId node, Qpn number);
@@ -67,6 +71,8 @@ class Objects {
   const Scenario& scenario_;
   AddressSpace space_;
   std::deque<BufferSpec> scratch_specs_;
+  std::deque<CqSpec> scratch_cq_specs_;
+  std::deque<QpSpec> scratch_qp_specs_;
 
  public:
   Registry<Host> hosts{"host"};

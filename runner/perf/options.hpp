@@ -46,6 +46,15 @@ struct Options {
   std::string region_size;
   bool no_blueflame = false;
 
+  std::string sizes;
+  std::string scale;
+  std::string load;
+  std::string flow_file;
+  std::string classes;
+  std::string csv;
+  /// The first option that was given and that only perftest's tests have.
+  std::string perftest_option;
+
   bool breakdown = false;
   bool report_gbits = false;
   bool json = false;

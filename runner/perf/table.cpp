@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "runner/config/verbs_names.hpp"
-
 namespace hcasim::runner::perf {
 namespace {
 
@@ -44,14 +42,13 @@ std::string ResultTable::title() const {
 
 std::string ResultTable::set_up() const {
   const FlowSpec& flow = plan_.flow;
-  const AdapterProfile& profile = plan_.profile;
   std::string text;
   const auto add = [&](std::string_view label, const auto& value) {
     text += fmt::format(" {:<16}: {}\n", label, value);
   };
   const char* connection = plan_.connection == IBV_QPT_RC ? "RC" : "UC";
   if (plan_.connection == IBV_QPT_UD) connection = "UD";
-  add("Dual-port", "OFF\t\tDevice         : " + profile.name);
+  add("Dual-port", "OFF\t\tDevice         : " + plan_.profile.name);
   add("Number of qps", fmt::format("{}\t\tTransport type : IB", plan_.qps));
   add("Connection type",
       fmt::format("{}\t\tUsing SRQ      : {}", connection, plan_.use_srq ? "ON" : "OFF"));
@@ -66,11 +63,7 @@ std::string ResultTable::set_up() const {
   } else {
     add("Max inline data", fmt::format("{}[B]", plan_.inline_size));
   }
-  add("Simulated",
-      fmt::format("{:.4g} Gb/s link, PCIe {}.0 x{}, {} host{}, fabric: {}",
-                  profile.link.gbps(plan_.link), profile.pcie.generation, profile.pcie.lanes,
-                  plan_.hosts, plan_.hosts == 1 ? "" : "s",
-                  plan_.hosts == 1 ? "loopback" : names::kFabrics.name_of(raw(plan_.fabric))));
+  add("Simulated", plan_.describe());
   return text;
 }
 

@@ -2,12 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
-
 #include "runner/config/option_values.hpp"
-#include "runner/config/profiles.hpp"
 #include "runner/config/verbs_names.hpp"
-#include "runner/input_error.hpp"
 
 namespace hcasim::runner::perf {
 namespace {
@@ -15,8 +11,6 @@ namespace {
 // The defaults are those of perftest_parameters.h.
 constexpr uint32_t kLargestOfAll = 8 << 20;
 constexpr uint32_t kLargestModerated = 8192;
-constexpr uint16_t kConnectX3 = 4099;
-constexpr uint16_t kConnectX3Pro = 4103;
 
 constexpr uint64_t kLatency = 1 << 8;
 const Choices kTests{"test",
@@ -28,49 +22,35 @@ const Choices kTests{"test",
                       {"write_bw", IBV_WR_RDMA_WRITE},
                       {"send_bw", IBV_WR_SEND},
                       {"read_bw", IBV_WR_RDMA_READ},
-                      {"atomic_bw", IBV_WR_ATOMIC_FETCH_AND_ADD}}};
+                      {"atomic_bw", IBV_WR_ATOMIC_FETCH_AND_ADD},
+                      // These are a FlowPlan's, and stand here for the message about a wrong name.
+                      {"flows", 0},
+                      {"all_to_all", 0},
+                      {"all_reduce", 0}}};
 const Choices kAtomics{
     "atomic type",
     "",
     {{"fetch_and_add", IBV_WR_ATOMIC_FETCH_AND_ADD}, {"cmp_and_swap", IBV_WR_ATOMIC_CMP_AND_SWP}}};
 const Choices kConnections{
     "connection", "", {{"rc", IBV_QPT_RC}, {"uc", IBV_QPT_UC}, {"ud", IBV_QPT_UD}}};
-const Choices kPatterns{
-    "pattern", "", {{"permutation", Pattern::permutation}, {"incast", Pattern::incast}}};
-/// Mb/s of data on four lanes, after line encoding.
-const Choices kInfinibandRates{"rate",
-                               "",
-                               {{"sdr", 8'000},
-                                {"ddr", 16'000},
-                                {"qdr", 32'000},
-                                {"fdr10", 40'000},
-                                {"fdr", 54'545},
-                                {"edr", 100'000},
-                                {"hdr100", 100'000},
-                                {"hdr", 200'000},
-                                {"ndr200", 200'000},
-                                {"ndr", 400'000}}};
-
-void need(bool holds, std::string_view name, std::string_view message) {
-  if (!holds) refuse(Place::in(std::string(name)), message);
-}
 
 }  // namespace
 
 TestPlan::TestPlan(const Options& options)
-    : events(options.events),
+    : Platform(options),
+      events(options.events),
       use_srq(options.use_srq),
       no_blueflame(options.no_blueflame),
       breakdown(options.breakdown) {
   choose_test(options);
-  choose_hardware(options);
-  choose_hosts(options);
+  choose_pattern(options);
   choose_sizes(options);
   choose_queues(options);
 }
 
 void TestPlan::choose_test(const Options& options) {
   const uint64_t test = kTests.read(option_value("perf", options.test));
+  refuse_flow_options(options);
   latency = (test & kLatency) != 0;
   flow.place = Place::in(options.test);
   flow.opcode = static_cast<ibv_wr_opcode>(test & ~kLatency);
@@ -87,66 +67,16 @@ void TestPlan::choose_test(const Options& options) {
       "-n", options.iterations, type::integer(latency ? 2 : 1, 1ULL << 32), many ? 5000 : 1000);
 }
 
-void TestPlan::choose_hardware(const Options& options) {
-  profile = load_profile({options.adapter, Place::in("--adapter")});
-  Node changes{.kind = Node::Kind::map};
-  double gbps = 0;
-  char unit = 0;
-  char more = 0;
-  const bool in_gbps = std::sscanf(options.rate.c_str(), "%lf%c%c", &gbps, &unit, &more) == 2 &&
-                       std::tolower(unit) == 'g';
-  link = read_option("--link", options.link, type::choice(names::kLinks),
-                     in_gbps ? LinkType::ethernet : LinkType::infiniband);
-  if (!options.rate.empty()) {
-    need(in_gbps || std::isdigit(options.rate.front()) == 0, "--rate",
-         "expected a name such as edr, or Gb/s as in 100g");
-    if (!in_gbps)
-      gbps = read_option("--rate", options.rate, type::choice(kInfinibandRates), 0) / 1e3;
-    need(in_gbps || link == LinkType::infiniband, "--rate", "on Ethernet, give Gb/s as in 100g");
-    changes.set(link == LinkType::ethernet ? "link.ethernet_gbps" : "link.infiniband_gbps",
-                option_value("--rate", fmt::format("{}", gbps)));
-  }
-  if (const std::string& slot = options.pcie; !slot.empty()) {
-    const size_t cross = slot.find_first_of("xX");
-    need(cross != std::string::npos && (cross == 1 || (cross == 3 && slot.substr(1, 2) == ".0")),
-         "--pcie", "expected a generation and a width, as in 3.0x8");
-    changes.set("pcie.generation", option_value("--pcie", slot.substr(0, 1)));
-    changes.set("pcie.lanes", option_value("--pcie", slot.substr(cross + 1)));
-  }
-  for (const std::string& assignment : options.settings) {
-    Setting setting = Setting::parse(assignment, "pcie.lanes=8");
-    changes.set(setting.path, std::move(setting.value));
-  }
-  override_profile(profile, changes);
-  if (!options.loss.empty())
-    loss = type::real(0, 1).read_bounded_real(option_value("--loss", options.loss));
-}
-
-void TestPlan::choose_hosts(const Options& options) {
-  hosts = read_option("--hosts", options.hosts, type::integer(1, kMaxHosts), hosts);
+void TestPlan::choose_pattern(const Options& options) {
   const bool all_send = hosts > 2 || options.bidirectional;
   pattern = read_option("--pattern", options.pattern, type::choice(kPatterns),
                         all_send ? Pattern::permutation : Pattern::pair);
   need(!options.bidirectional || (!latency && hosts == 2 && pattern == Pattern::permutation), "-b",
        "this is for bandwidth tests between two hosts");
   need(hosts > 1 || pattern == Pattern::pair, "--pattern", "a pattern needs at least 2 hosts");
-  fabric = read_option("--fabric", options.fabric, type::choice(names::kFabrics),
-                       hosts == 2 ? Topology::direct : Topology::one_switch);
-  need(fabric != Topology::direct || hosts == 2, "--fabric", "a direct cable joins 2 hosts");
-  seed = read_option("--seed", options.seed, type::integer(), seed);
 }
 
 void TestPlan::choose_sizes(const Options& options) {
-  const bool connectx3 = profile.part_id == kConnectX3 || profile.part_id == kConnectX3Pro;
-  if (link == LinkType::ethernet || connectx3) {
-    mtu = link == LinkType::ethernet ? IBV_MTU_1024 : IBV_MTU_2048;
-  }
-  mtu = read_option("-m", options.mtu, type::choice(names::kMtus), mtu);
-  if (const uint32_t active = profile.link.active_mtu(link); mtu_bytes() > active) {
-    mtu = static_cast<ibv_mtu>(ibv_mtu_of(active));
-    if (!options.mtu.empty()) fmt::print(stderr, "hcasim: -m is now {}, the active MTU\n", active);
-  }
-
   const bool datagrams = connection == IBV_QPT_UD;
   uint32_t size = flow.is_atomic() ? 8 : latency ? 2 : 65536;
   size =

@@ -46,7 +46,7 @@ class Process {
   Process(const TestPlan& plan, Scenario& scenario, uint32_t host, std::string name, bool is_client)
       : plan_(plan), name_(std::move(name)), is_client_(is_client) {
     const Place place = plan.flow.place;
-    const Ref on{scenario.hosts[host].name, place};
+    const Ref on{fmt::format("host{}", host), place};
     const FlowSpec& flow = plan.flow;
     const bool sends = is_client_ || plan.latency;
     const bool receives = flow.takes_receive() && (!is_client_ || plan.latency);
@@ -93,9 +93,7 @@ class Process {
 }  // namespace
 
 Scenario TestPlan::scenario(uint32_t size) const {
-  Scenario made{.name = "perf", .place = flow.place, .link = link, .fabric = fabric, .seed = seed};
-  for (uint32_t host = 0; host < hosts; ++host) made.hosts.push_back({fmt::format("host{}", host)});
-
+  Scenario made = bare_scenario(flow.place);
   const auto step = std::make_shared<PerfStep>();
   step->place = flow.place;
   step->ping_pong = latency;
@@ -117,7 +115,6 @@ Scenario TestPlan::scenario(uint32_t size) const {
     }
   }
   made.steps.push_back(step);
-  if (loss != 0) made.faults.push_back({.place = flow.place, .share = loss});
   imply_setup(made);
   return made;
 }

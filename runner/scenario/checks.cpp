@@ -30,7 +30,8 @@ void check_names(const Scenario& scenario, const Reading& reading) {
 
 void check_hosts(const Scenario& scenario) {
   const size_t count = scenario.hosts.size();
-  if (count == 0) refuse(scenario.place, "the scenario has no host; add some 'qps'");
+  if (count == 0)
+    refuse(scenario.place, "the scenario has no host; add some 'qps', or a 'host_count'");
   if (count > kMaxHosts) {
     refuse(scenario.place, fmt::format("{} hosts are more than the limit of {}", count, kMaxHosts));
   }

@@ -58,6 +58,19 @@ void give_cqs(Scenario& scenario) {
   }
 }
 
+void add_numbered_hosts(Scenario& scenario) {
+  std::vector<HostSpec> hosts(scenario.host_count);
+  for (size_t index = 0; index < hosts.size(); ++index) {
+    HostSpec& host = hosts[index];
+    host.name = "host" + std::to_string(index);
+    const auto stated = std::ranges::find(scenario.hosts, host.name, &HostSpec::name);
+    if (stated == scenario.hosts.end()) continue;
+    host = *stated;
+    scenario.hosts.erase(stated);
+  }
+  scenario.hosts.insert(scenario.hosts.begin(), hosts.begin(), hosts.end());
+}
+
 void add_hosts(Scenario& scenario) {
   std::vector<HostSpec>& hosts = scenario.hosts;
   std::unordered_map<std::string, size_t> index;
@@ -83,6 +96,7 @@ void add_hosts(Scenario& scenario) {
 void imply_setup(Scenario& scenario) {
   connect_peers(scenario.qps);
   give_cqs(scenario);
+  add_numbered_hosts(scenario);
   add_hosts(scenario);
   check_hosts(scenario);
 }

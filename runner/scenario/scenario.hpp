@@ -190,6 +190,7 @@ struct Scenario {
   Applied vars;
   Applied sweep;
 
+  uint32_t host_count = 0;
   std::vector<HostSpec> hosts;
   std::vector<BufferSpec> buffers;
   std::vector<WindowSpec> windows;

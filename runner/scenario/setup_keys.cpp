@@ -122,6 +122,7 @@ const Table& scenario_keys() {
     .key("jitter", &S::jitter, flag(), "Vary, by the seed, the delays and orders that the specification leaves open")
     .key("vars", &S::vars, anything(), "Values by name: `$size` anywhere stands for `vars.size`. Also a place for YAML anchors")
     .key("sweep", &S::sweep, anything(), "Lists of values by the path of their key: one run for each combination")
+    .key("host_count", &S::host_count, integer(0, kMaxHosts), "So many hosts, named host0, host1 and so on, come before any others")
     .key("hosts", &S::hosts, named_records(host_keys), "Hosts")
     .key("buffers", &S::buffers, named_records(buffer_keys), "Registered memory")
     .key("windows", &S::windows, named_records(window_keys), "Memory windows")

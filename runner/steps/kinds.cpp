@@ -21,6 +21,7 @@ const Table& step_keys() {
     add_queue_steps(steps.keys);
     add_raw_steps(steps.keys);
     add_traffic_steps(steps.keys);
+    add_flow_steps(steps.keys);
     add_random_steps(steps.keys);
     return steps;
   }();

@@ -57,5 +57,6 @@ void add_queue_steps(StepKinds& kinds);
 void add_raw_steps(StepKinds& kinds);
 void add_random_steps(StepKinds& kinds);
 void add_traffic_steps(StepKinds& kinds);
+void add_flow_steps(StepKinds& kinds);
 
 }  // namespace hcasim::runner

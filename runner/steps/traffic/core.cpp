@@ -114,6 +114,9 @@ void Core::poll() {
   }
   cq_.end_batch();
   tally_.finished = std::max(tally_.finished, free_at_);
+  if (Progress* progress = tally_.run.hooks.progress) {
+    progress->messages_left.store(tally_.sends_due, std::memory_order_relaxed);
+  }
 }
 
 inline void Core::handle(const Polled& polled) {

@@ -23,13 +23,14 @@ SendStream::SendStream(Tally& tally, const FlowSpec& stream_flow, Qp& stream_qp,
       pace_(pace),
       local_(local),
       remote_(remote),
-      depth_(pace == Pace::free ? flow.depth.value_or(qp.spec.max_send_wr) : 1),
+      depth_(pace == Pace::free || pace == Pace::held ? flow.depth.value_or(qp.spec.max_send_wr)
+                                                      : 1),
       packets_(packets_of(qp, flow.length)),
       flags_(flow.is_inline ? IBV_SEND_INLINE : 0),
       opcode_name_(names::kSendOpcodes.name_of(flow.opcode)),
       sges_(size_t{flow.list} * flow.sges),
-      allowed_(pace == Pace::ping || pace == Pace::pong ? uint64_t{pace == Pace::ping}
-                                                        : flow.count),
+      allowed_(pace == Pace::free || pace == Pace::alone ? flow.count
+                                                         : uint64_t{pace == Pace::ping}),
       until_signal_(flow.signal_every) {
   check();
   list_.assign(flow.list, first_request(to));
@@ -80,6 +81,9 @@ inline void SendStream::fill(ibv_send_wr& request, Time begun) {
     until_signal_ = flow.signal_every;
     request.send_flags |= IBV_SEND_SIGNALED;
     signalled_.push(begun);
+    if (posted_ == flow.count && flow.last_length) {
+      cut_into({request.sg_list, flow.sges}, *flow.last_length);
+    }
   }
   point_at({request.sg_list, flow.sges}, local_.next());
   if (remote_ == nullptr) return;
@@ -104,8 +108,9 @@ void SendStream::post(Time begun) {
   }
   qp.sends_posted += requests.size();
   for (const ibv_send_wr& request : requests) {
-    tally_.run.announce(qp,
-                        {raw(qp.number), true, false, request.wr_id, opcode_name_, flow.length});
+    const uint32_t length =
+        request.wr_id + 1 == flow.count ? flow.last_length.value_or(flow.length) : flow.length;
+    tally_.run.announce(qp, {raw(qp.number), true, false, request.wr_id, opcode_name_, length});
   }
   record_post(begun, requests.size());
 }

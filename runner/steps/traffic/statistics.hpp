@@ -2,11 +2,9 @@
 
 #include <bit>
 
-#include "runner/results/result.hpp"
+#include "runner/steps/traffic/figures.hpp"
 
 namespace hcasim::runner {
-
-using Figures = std::vector<Measurement>;
 
 /// Any number of samples in bounded memory. Those within 0.4% of each other count as their mean.
 class Latencies {

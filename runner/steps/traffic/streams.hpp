@@ -36,6 +36,8 @@ class SendStream {
     /// A message from the peer, except for the first post; and the same, with no exception.
     ping,
     pong,
+    /// A call of `answer_from`, for each.
+    held,
   };
 
   /// `remote` is for writes, reads and atomics.

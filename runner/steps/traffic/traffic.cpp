@@ -1,44 +1,10 @@
 #include "runner/steps/traffic/traffic.hpp"
 
-#include <fmt/core.h>
-
 #include "runner/steps/kinds.hpp"
 #include "runner/steps/traffic/workload.hpp"
 
 namespace hcasim::runner {
 namespace {
-
-void check(const FigureBounds& bounds, const Figures& figures) {
-  const auto figure = std::ranges::find(figures, bounds.name, &Measurement::name);
-  if (figure == figures.end()) {
-    std::vector<std::string_view> known;
-    for (const Measurement& each : figures) known.push_back(each.name);
-    refuse(bounds.place, unknown_name("figure", bounds.name, known));
-  }
-  if (bounds.name == "bw_peak_gbps" && figure->value == 0) {
-    refuse(bounds.place, fmt::format("bw_peak_gbps: it is measured only for one flow from one "
-                                     "core, of at most {} messages; bound 'bw_gbps'",
-                                     PeakRate::kMostMessages));
-  }
-  const bool low = bounds.min && figure->value < *bounds.min;
-  const bool high = bounds.max && figure->value > *bounds.max;
-  if (!low && !high) return;
-  throw Failure(bounds.place, fmt::format("{}: expected at {} {}, got {:.6g}", bounds.name,
-                                          low ? "least" : "most", low ? *bounds.min : *bounds.max,
-                                          figure->value));
-}
-
-void report(Run& run, const std::string& prefix, const Figures& figures) {
-  Figures& all = run.result.measurements;
-  std::string text;
-  for (const auto& [figure, value] : figures) {
-    const std::string name = prefix.empty() ? figure : fmt::format("{}_{}", prefix, figure);
-    std::erase_if(all, [&](const Measurement& earlier) { return earlier.name == name; });
-    all.push_back({name, value});
-    text += fmt::format("{}{} {:.6g}", text.empty() ? "" : "\n", name, value);
-  }
-  if (run.transcript) run.transcript.detail("figures", text);
-}
 
 struct PingPongStep : TrafficStep {
   PingPongStep() { ping_pong = true; }
@@ -89,13 +55,6 @@ const Table& flow_keys() {
   return table;
 }
 
-const Table& bounds_keys() {
-  static const Table table = Keys<FigureBounds>("bounds", "What a figure must lie between.")
-    .key("min", &FigureBounds::min, real(0, 1e18), "At least")
-    .key("max", &FigureBounds::max, real(0, 1e18), "At most");
-  return table;
-}
-
 template <class S>
 Table table_of_step(std::string_view name, std::string_view help, TableRef each_flow) {
   return Keys<S>(name, help)
@@ -128,17 +87,15 @@ void TrafficStep::review(Review& review) const {
              return review.qp(qp).type != IBV_QPT_RC;
            });
   };
-  for (const auto& [figure, where, min, max] : expect) {
-    if (max && min > max) refuse(where, figure + ": 'min' is above 'max'; swap them");
-    if (figure == "lost" && !ping_pong && !can_lose(flow) &&
+  for (const FigureBounds& bounds : expect) {
+    if (bounds.name == "lost" && !ping_pong && !can_lose(flow) &&
         std::ranges::none_of(flows, can_lose)) {
       review.pointless(
-          where,
+          bounds.place,
           "lost: it counts the receives that no message came for, on UC and UD, so here it is "
           "always 0; delete it, or for writes on UC use rdma_write_with_imm");
     }
-    if (max || min > 0) continue;
-    review.pointless(where, figure + ": any value would do; give 'max', or a 'min' above 0");
+    bounds.review(review);
   }
 }
 
@@ -148,8 +105,8 @@ Action TrafficStep::prepare(Run& run) const {
   const auto stages = breakdown ? std::make_shared<StageClock>(run.events) : nullptr;
   return [this, &run, memory, stages] {
     const Figures figures = Workload(run, *this, *memory, stages.get()).run();
-    report(run, name, figures);
-    for (const FigureBounds& bounds : expect) check(bounds, figures);
+    report_figures(run, name, figures);
+    for (const FigureBounds& bounds : expect) bounds.check(figures);
   };
 }
 

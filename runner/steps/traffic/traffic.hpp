@@ -3,6 +3,7 @@
 #include <infiniband/verbs.h>
 
 #include "runner/scenario/step.hpp"
+#include "runner/steps/traffic/figures.hpp"
 
 // The `traffic` and `ping_pong` steps as plain values. The tables in traffic.cpp say what each
 // means.
@@ -14,6 +15,8 @@ struct FlowSpec {
   std::vector<Ref> to;
   ibv_wr_opcode opcode = IBV_WR_SEND;
   uint32_t length = 8;
+  /// Of the last message, if that is shorter.
+  std::optional<uint32_t> last_length;
   uint64_t count = 1000;
   bool is_inline = false;
   uint32_t sges = 1;
@@ -33,14 +36,6 @@ struct FlowSpec {
   }
   bool returns_data() const { return opcode == IBV_WR_RDMA_READ || is_atomic(); }
   bool takes_receive() const { return opcode != IBV_WR_RDMA_WRITE && !returns_data(); }
-};
-
-/// What one of a step's figures must lie between.
-struct FigureBounds {
-  std::string name;
-  Place place;
-  std::optional<double> min;
-  std::optional<double> max;
 };
 
 struct TrafficStep : Step {

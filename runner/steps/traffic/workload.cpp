@@ -39,40 +39,21 @@ void check(const FlowSpec& flow, const Qp& qp) {
 
 }  // namespace
 
-void Workload::Watcher::on_cqe(Cqn cqn) {
-  if (const auto found = cores.find(raw(cqn)); found != cores.end()) found->second->on_cqe();
-}
-
-void Workload::Watcher::on_write() {
-  for (SendStream* stream : spinning) stream->look_at_memory();
-}
-
 Workload::Workload(Run& run, const TrafficStep& step, ImpliedMemory& memory, StageClock* stages)
-    : run_(run), step_(step), memory_(memory), tally_{run, step.place, stages} {
+    : run_(run), step_(step), memory_(memory), software_(run, step.place, stages) {
   if (step.flows.empty()) {
     add(step.flow);
   } else {
     for (const FlowSpec& flow : step.flows) add(flow);
   }
   memory_.fill();
-  const bool one_sender = std::ranges::all_of(sends_, [&](const SendStream& stream) {
-    return stream.core == sends_.front().core && &stream.flow == &sends_.front().flow;
+  const bool one_sender = std::ranges::all_of(software_.sends, [&](const SendStream& stream) {
+    return stream.core == software_.sends.front().core &&
+           &stream.flow == &software_.sends.front().flow;
   });
-  if (!step.ping_pong && one_sender && sends_.front().flow.count <= PeakRate::kMostMessages) {
-    tally_.peak.emplace();
-  }
-  for (auto& [node, watcher] : watchers_) {
-    MemoryWatch watch{.cqe_written = Callback<Cqn>::to<&Watcher::on_cqe>(&watcher)};
-    if (!watcher.spinning.empty()) {
-      watch.write_landed = Callback<>::to<&Watcher::on_write>(&watcher);
-    }
-    watcher.before = run.testbed.adapter(node).watch_memory(watch);
-  }
-}
-
-Workload::~Workload() {
-  for (const auto& [node, watcher] : watchers_) {
-    run_.testbed.adapter(node).watch_memory(watcher.before);
+  if (!step.ping_pong && one_sender &&
+      software_.sends.front().flow.count <= PeakRate::kMostMessages) {
+    software_.tally.peak.emplace();
   }
 }
 
@@ -107,8 +88,9 @@ Qp& Workload::destination(const FlowSpec& flow, size_t index, const Qp& from) co
 
 void Workload::add_free(const FlowSpec& flow, Qp& from, Qp& to) {
   MemoryWalk& local = walk(flow, from, from.spec.pd, flow.buffers, flow.length);
-  add_sends(flow, from, to, step_.ping_pong ? Pace::alone : Pace::free, local,
-            flow.is_send() ? nullptr : &walk(flow, to, to.spec.pd, flow.remotes, flow.length));
+  software_.add_sends(
+      flow, from, to, step_.ping_pong ? Pace::alone : Pace::free, local,
+      flow.is_send() ? nullptr : &walk(flow, to, to.spec.pd, flow.remotes, flow.length));
   if (flow.takes_receive()) add_receives(flow, to, nullptr);
 }
 
@@ -118,34 +100,23 @@ SendStream& Workload::add_answered(const FlowSpec& flow, Qp& from, Qp& to, Pace 
   };
   Buffer& outgoing = own_buffer(flow, from, &from.spec);
   MemoryWalk& local = walk_of(outgoing);
-  SendStream& stream = add_sends(flow, from, to, pace, local,
-                                 flow.is_send() ? nullptr : &walk_of(own_buffer(flow, to, &to)));
+  SendStream& stream = software_.add_sends(
+      flow, from, to, pace, local, flow.is_send() ? nullptr : &walk_of(own_buffer(flow, to, &to)));
   if (flow.takes_receive()) {
     add_receives(flow, from, &stream);
   } else {
     stream.signal_in_memory(outgoing.bytes.back(), own_buffer(flow, from, &from).bytes.back());
-    watchers_[from.host.node].spinning.push_back(&stream);
+    software_.spin(stream);
   }
-  return stream;
-}
-
-SendStream& Workload::add_sends(const FlowSpec& flow, Qp& from, Qp& to, Pace pace,
-                                MemoryWalk& local, MemoryWalk* remote) {
-  SendStream& stream = sends_.emplace_back(tally_, flow, from, to, pace, local, remote);
-  core_of(*from.send_cq).add(stream);
   return stream;
 }
 
 void Workload::add_receives(const FlowSpec& flow, Qp& at, SendStream* answer) {
-  ReceiveStream*& stream =
-      receives_by_queue_[at.srq != nullptr ? static_cast<Object*>(at.srq) : &at];
-  if (stream == nullptr) {
+  const auto memory = [&]() -> MemoryWalk& {
     const std::string& pd = at.srq != nullptr ? at.srq->spec.pd : at.spec.pd;
-    stream = &receives_.emplace_back(
-        tally_, at, flow, walk(flow, at, pd, flow.remotes, ReceiveStream::room_for(at, flow)));
-  }
-  stream->expect(at, flow);
-  core_of(*at.recv_cq).add(at, *stream, answer);
+    return walk(flow, at, pd, flow.remotes, ReceiveStream::room_for(at, flow));
+  };
+  software_.add_receives(flow, at, memory, answer);
 }
 
 MemoryWalk& Workload::walk(const FlowSpec& flow, const Object& user, const std::string& pd,
@@ -165,14 +136,6 @@ MemoryWalk& Workload::walk(const FlowSpec& flow, const Object& user, const std::
 
 Buffer& Workload::own_buffer(const FlowSpec& flow, const Qp& qp, const void* owner) {
   return *memory_.of(qp, qp.spec.pd, 1, flow.length, flow.place, owner).front();
-}
-
-Core& Workload::core_of(Cq& cq) {
-  Watcher& watcher = watchers_[cq.host.node];
-  Core*& core = watcher.cores[raw(cq.number)];
-  if (core != nullptr) return *core;
-  core = &cores_.emplace_back(tally_, cq);
-  return *core;
 }
 
 }  // namespace hcasim::runner

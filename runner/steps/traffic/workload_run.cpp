@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "runner/steps/traffic/workload.hpp"
 
 namespace hcasim::runner {
@@ -16,42 +14,18 @@ struct Volume {
 
 Figures Workload::run() {
   const Time start = run_.now();
-  if (tally_.stages != nullptr) tally_.stages->reset();
-  for (SendStream& stream : sends_) stream.start();
-  for (Core& core : cores_) core.start();
-  for (ReceiveStream& stream : receives_) stream.fill_queue();
-  wait();
-  // Nothing of this step acts any more, but the last poll takes its time.
-  cores_.clear();
-  for (auto& [node, watcher] : watchers_) watcher = {watcher.before};
-  run_.spend(std::max(tally_.finished, run_.now()) - run_.now());
-  return figures(start);
-}
-
-void Workload::wait() {
-  const Time limit = run_.deadline(step_.within);
-  const auto done = [&] { return tally_.sends_due == 0 && tally_.receives_due == 0; };
-  auto outcome = Scheduler::Outcome::stopped;
-  while (outcome == Scheduler::Outcome::stopped && !done() && !tally_.failure) {
-    outcome = run_.testbed.scheduler().run(limit);
-  }
-  if (tally_.failure) std::rethrow_exception(tally_.failure);
   // UC and UD may lose messages.
-  const bool only_losses = !step_.ping_pong && outcome == Scheduler::Outcome::idle;
-  if (done() || (tally_.sends_due == 0 && only_losses)) return;
-  run_.fail_waiting(step_.place,
-                    fmt::format("the completions of {} and {}", count_of(tally_.sends_due, "send"),
-                                count_of(tally_.receives_due, "receive")),
-                    step_.within);
+  software_.run(step_.within, !step_.ping_pong);
+  return figures(start);
 }
 
 Figures Workload::figures(Time start) const {
   double messages = 0;
   double packets = 0;
   // On UC and UD a send completes when it leaves, so the last receive can come well after it.
-  Volume all{.end = tally_.finished};
+  Volume all{.end = software_.tally.finished};
   std::unordered_map<const FlowSpec*, Volume> by_flow;
-  for (const SendStream& stream : sends_) {
+  for (const SendStream& stream : software_.sends) {
     const auto count = static_cast<double>(stream.flow.count);
     messages += count;
     packets += static_cast<double>(stream.data_packets());
@@ -62,9 +36,9 @@ Figures Workload::figures(Time start) const {
   }
   Figures figures{{"messages", messages}, {"data_packets", packets}};
   if (!step_.ping_pong) {
-    const double peak =
-        tally_.peak ? all.bits / messages * kNanosecond / tally_.peak->picoseconds_per_message()
-                    : 0;
+    const double peak = software_.tally.peak ? all.bits / messages * kNanosecond /
+                                                   software_.tally.peak->picoseconds_per_message()
+                                             : 0;
     std::vector<double> rates;
     for (const auto& [flow, volume] : by_flow) rates.push_back(volume.gbps(start));
     figures.insert(figures.end(), {{"bw_gbps", all.gbps(start)},
@@ -73,10 +47,10 @@ Figures Workload::figures(Time start) const {
                                     messages * kMicrosecond / static_cast<double>(all.end - start)},
                                    {"flow_min_gbps", std::ranges::min(rates)},
                                    {"flow_max_gbps", std::ranges::max(rates)},
-                                   {"lost", static_cast<double>(tally_.receives_due)}});
+                                   {"lost", static_cast<double>(software_.tally.receives_due)}});
   }
-  tally_.latencies.report(step_.drop_slowest, figures);
-  if (tally_.stages != nullptr) tally_.stages->report(figures);
+  software_.tally.latencies.report(step_.drop_slowest, figures);
+  if (software_.tally.stages != nullptr) software_.tally.stages->report(figures);
   return figures;
 }
 
