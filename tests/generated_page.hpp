@@ -10,11 +10,11 @@
 
 namespace hcasim {
 
-/// Holds the parts of a page under docs/ that lie between `<!-- generated: NAME -->` and
+/// Holds the parts of a page in docs/reference/ that lie between `<!-- generated: NAME -->` and
 /// `<!-- end -->` against `parts`. With HCASIM_UPDATE_DOCS set, it rewrites them instead.
 inline void expect_current_page(const std::string& name, std::string_view test,
                                 const std::map<std::string, std::string>& parts) {
-  const std::string path = HCASIM_SOURCE_DIR "/docs/" + name;
+  const std::string path = HCASIM_SOURCE_DIR "/docs/reference/" + name;
   const std::string stored = (std::ostringstream() << std::ifstream(path).rdbuf()).str();
   std::string page = stored;
   for (const auto& [part, text] : parts) {
@@ -27,7 +27,7 @@ inline void expect_current_page(const std::string& name, std::string_view test,
   if (std::getenv("HCASIM_UPDATE_DOCS") != nullptr) {
     ASSERT_TRUE(std::ofstream(path) << page << std::flush);
   } else {
-    EXPECT_TRUE(page == stored) << "docs/" << name << " is out of date. To rewrite it:\n"
+    EXPECT_TRUE(page == stored) << "docs/reference/" << name << " is out of date. To rewrite it:\n"
                                 << "  HCASIM_UPDATE_DOCS=1 ./dev test -R " << test;
   }
 }

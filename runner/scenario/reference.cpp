@@ -16,7 +16,7 @@ using Kind = Type::Kind;
 
 constexpr std::string_view kIntroduction = R"(# Scenario and profile keys
 
-[Scenarios](scenarios.md) explains how values and matches are written.
+[Scenarios](../scenarios.md) explains how values and matches are written.
 `hcasim keys` prints this page from the parser's own tables.
 
 Where a key takes a list, one value by itself will do. A key in **bold** is required.

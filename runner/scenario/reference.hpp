@@ -4,7 +4,7 @@
 
 namespace hcasim::runner {
 
-/// docs/scenario-keys.md: every key of scenarios and profiles, from the parser's own tables.
+/// Every key of scenarios and profiles, from the parser's own tables, as a page of the manual.
 std::string reference_page();
 
 }  // namespace hcasim::runner

@@ -5,7 +5,7 @@
 #include "runner/decode/names.hpp"
 #include "tests/generated_page.hpp"
 
-// The parts of docs/cqe.md that come from the tables.
+// The parts of docs/reference/cqe.md that come from the tables.
 namespace hcasim::runner::decode {
 namespace {
 

@@ -5,7 +5,8 @@ endif()
 
 add_test(NAME docs.links COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_links.sh)
 
-file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(page README.md help ${pages})
   cmake_path(GET page STEM name)
   add_test(NAME docs.${name}

@@ -202,8 +202,8 @@ TEST_F(ReadingTest, ProfilesExtendEachOther) {
 }
 
 TEST(Reference, ThePageIsWhatTheTablesSay) {
-  EXPECT_TRUE(contents_of(HCASIM_SOURCE_DIR "/docs/scenario-keys.md") == reference_page())
-      << "Renew it: build/bin/hcasim keys > docs/scenario-keys.md";
+  EXPECT_TRUE(contents_of(HCASIM_SOURCE_DIR "/docs/reference/scenario-keys.md") == reference_page())
+      << "Renew it: build/bin/hcasim keys > docs/reference/scenario-keys.md";
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ using runner::decode::LoggedCqe;
 struct Pairing {
   std::string dump;
   std::string scenario;
-  /// Offsets of the bytes that differ; docs/coverage.md says why.
+  /// Offsets of the bytes that differ; docs/reference/coverage.md says why.
   std::vector<size_t> differing{};
 };
 

@@ -1,4 +1,4 @@
-// The table of BARs and registers in docs/library.md.
+// The table of BARs and registers in docs/reference/registers.md.
 
 #include <fmt/core.h>
 
@@ -34,7 +34,7 @@ std::string register_rows(const Family& family) {
 }
 
 TEST(RegisterPage, IsCurrent) {
-  expect_current_page("library.md", "RegisterPage",
+  expect_current_page("registers.md", "RegisterPage",
                       {{"registers",
                         "| Family | BAR | Offset | Size | Register | Access |\n"
                         "| --- | --- | --- | --- | --- | --- |\n" +
