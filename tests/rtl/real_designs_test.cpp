@@ -61,7 +61,7 @@ TEST_F(RealDesign, MayUseVpi) {
     logic [7:0] edges /*verilator public_flat_rw*/ = 0;
     always @(posedge clk_i) if (edges < 3) edges <= edges + 1;)");
   write("my/greeting.h", "#define GREETING \"edges\"\n");
-  write("my/watch.cpp", R"(
+  write("my/watch.cpp", R"end(
 #include <vpi_user.h>
 #include "greeting.h"
 static int changes;
@@ -83,13 +83,13 @@ static void start() {
     return vpi_printf((char*)GREETING " %d\n", changes); });
 }
 void (*vlog_startup_routines[])() = {start, nullptr};
-)");
+)end");
   write("my/watch.f", "watch.cpp\n");
-EXPECT_THAT(run_checker(0, ",my/watch.f"),
-            AllOf(HasSubstr("woken at 12345\n"), HasSubstr("edges 3\n")));
-// The cache knows of a header, though no command line names it or the file that includes it.
-write("my/greeting.h", "#error changed\n");
-EXPECT_THAT(run_checker(2, ",my/watch.f"), HasSubstr("#error changed"));
+  EXPECT_THAT(run_checker(0, ",my/watch.f"),
+              AllOf(HasSubstr("woken at 12345\n"), HasSubstr("edges 3\n")));
+  // The cache knows of a header, though no command line names it or the file that includes it.
+  write("my/greeting.h", "#error changed\n");
+  EXPECT_THAT(run_checker(2, ",my/watch.f"), HasSubstr("#error changed"));
 }
 
 TEST_F(RealDesign, HasItsCoverageAddedUpOverRuns) {
