@@ -91,8 +91,10 @@ module doorbell_bench;
         rst_ni = 1'b1;
       end else if (status == HcasimRunning) begin
         // A scenario may wait for milliseconds, which need no clock.
+        /* verilator lint_off ZERODLY */
         if (idle && model.quiet_time() > 2 * HalfPeriod) #(model.quiet_time());
         else cycle();
+        /* verilator lint_on ZERODLY */
       end
     end while (status inside {HcasimRunning, HcasimReset});
 

@@ -139,12 +139,19 @@ class Bench:
     def send(self, channel: str, /, data: bytes | bytearray = b"", **fields: int) -> None:
         """Fields that are not given are 0."""
         name = channel.encode()
-        for field, value in fields.items():
-            # ctypes would cut it to size in silence.
-            if not 0 <= int(value) < 1 << 64:
-                raise BenchError(f"{value} is no value for {field} of {channel}")
-            _checked(_library.hcasim_set(self._handle, name, field.encode(), int(value)))
-        _checked(_library.hcasim_send(self._handle, name, bytes(data), len(data)))
+        content = bytes(data)
+        try:
+            for field, value in fields.items():
+                # ctypes would cut it to size in silence.
+                if not 0 <= int(value) < 1 << 64:
+                    raise BenchError(f"{value} is no value for {field} of {channel}")
+                _checked(_library.hcasim_set(self._handle, name, field.encode(), int(value)))
+            _checked(_library.hcasim_send(self._handle, name, content, len(content)))
+        except BaseException:
+            # Or the next transaction would inherit them.
+            for field in fields:
+                _library.hcasim_set(self._handle, name, field.encode(), 0)
+            raise
 
     def backlog(self, channel: str) -> int:
         """How many that were sent on a channel the model has yet to take."""

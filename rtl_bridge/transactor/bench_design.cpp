@@ -50,6 +50,11 @@ Design bench_design(Choice choice) {
   const auto remote = std::make_shared<Remote>(*choice.bench_socket);
   if (struct stat status{}; fstat(remote->socket, &status) != 0 || !S_ISSOCK(status.st_mode))
     throw Refusal("bench_socket= is for hcasim_open, which starts this command by itself");
+  // Their blocks master an AXI4 port, for which there are no transactions.
+  if (choice.slot == Slot::send_queue || choice.slot == Slot::peer) {
+    throw Refusal(
+        "a bench can play only port, doorbell and cqe_writer; give this slot's design to --rtl");
+  }
   if (!choice.files.empty() || !choice.top.empty() || !choice.plusargs.empty() ||
       is_wired_by_hand(choice))
     throw Refusal(kKeys);

@@ -35,6 +35,8 @@ TEST_F(MisusedBench, ABadOpenIsExplained) {
   expect_error(hcasim_open("port", "write"), "did you mean write.yaml");
   expect_error(hcasim_open("port", "write.yaml --sede 3"), "--seed");
   expect_error(hcasim_open("prot", "write.yaml"), "there is no slot 'prot'");
+  for (const char* slot : {"send_queue", "peer,host=right"})
+    expect_error(hcasim_open(slot, "write.yaml"), "only port, doorbell and cqe_writer");
   expect_error(hcasim_open("port", "owner_bit.yaml"), "the link is InfiniBand");
   expect_error(hcasim_open("port=write.yaml", "write.yaml"), "takes no files");
   expect_error(hcasim_open("port,reset_port=rst", "write.yaml"), "only the keys");

@@ -14,13 +14,14 @@ std::vector<std::string> command_line(std::string_view slot, std::string_view ar
   std::vector<std::string> words{"run", "--jobs=1", "--fail-fast",
                                  fmt::format("--rtl={},bench_socket={}", slot, Command::kSocket)};
   if (slot.find(",lockstep=off") == std::string_view::npos) words.emplace_back("--lockstep");
-  // A simulator may be slow, or stand at a breakpoint.
-  if (arguments.find("--timeout") == std::string_view::npos) words.emplace_back("--timeout=0");
   std::istringstream text{std::string(arguments)};
   while (!(text >> std::ws).eof()) {
     if (!(text >> std::quoted(words.emplace_back())))
       throw std::invalid_argument("a double quote in the arguments is not closed");
   }
+  // A simulator may be slow, or stand at a breakpoint.
+  const auto is_timeout = [](const std::string& word) { return word.starts_with("--timeout"); };
+  if (std::ranges::none_of(words, is_timeout)) words.emplace(words.begin() + 1, "--timeout=0");
   return words;
 }
 
