@@ -60,7 +60,8 @@ add_executable(hcasim ${cli_sources})
 hcasim_unite(hcasim)
 hcasim_expose(hcasim PRIVATE cli)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
-target_link_libraries(hcasim PRIVATE hcasim::runner CLI11::CLI11 PkgConfig::libdw)
+target_link_libraries(hcasim PRIVATE hcasim::runner hcasim::policies CLI11::CLI11 PkgConfig::libdw
+                                     ${CMAKE_DL_LIBS})
 add_dependencies(hcasim hcasim_preload)
 target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
 # Only options are parsed here, and CLI11 takes long to optimise. At -O0, though, this unit would

@@ -17,3 +17,8 @@ target_link_libraries(platform PRIVATE channel hcasim::hcasim)
 
 add_executable(virtual_platform virtual_platform.cpp)
 target_link_libraries(virtual_platform PRIVATE channel hcasim::hcasim)
+
+# A plugin for the hcasim command takes only headers from the package.
+add_library(own_policies MODULE own_policies.cpp)
+target_link_libraries(own_policies PRIVATE hcasim::policies)
+set_target_properties(own_policies PROPERTIES PREFIX "")

@@ -1,5 +1,6 @@
 #include "model/congestion/rate_limiter.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 namespace hcasim {
@@ -39,6 +40,8 @@ void RateLimiter::catch_up() {
   while (control_ && control_->next_update() <= now) {
     const Time due = control_->next_update();
     control_->update();
+    if (control_->next_update() <= due)
+      throw std::logic_error("congestion control: update() must move next_update() forward");
     follow(due);
   }
   follow(now);

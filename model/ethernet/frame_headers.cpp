@@ -1,5 +1,7 @@
 #include "model/ethernet/frame_headers.hpp"
 
+#include <utility>
+
 #include "model/wire/checksums.hpp"
 
 namespace hcasim::ethernet {
@@ -168,6 +170,16 @@ void FrameHeaders::fill_l3_checksum() {
   if (l3_ != L3::ipv4) return;
   ipv4::kChecksum.set(ip_header_, 0);
   ipv4::kChecksum.set(ip_header_, ipv4_checksum(ip_header_));
+}
+
+void FrameHeaders::set_traffic_class(uint8_t traffic_class) {
+  const uint8_t before = std::exchange(key_.traffic_class, traffic_class);
+  if (l3_ == L3::ipv6) return ipv6::kTrafficClass.set(ip_header_, traffic_class);
+  ipv4::kTos.set(ip_header_, traffic_class);
+  // Equation 3 of RFC 1624.
+  const uint32_t sum =
+      (kGoodSum - ipv4::kChecksum.get<uint16_t>(ip_header_)) + (kGoodSum - before) + traffic_class;
+  ipv4::kChecksum.set(ip_header_, kGoodSum - internet_sum(sum, {}));
 }
 
 void FrameHeaders::fill_l4_checksum() {

@@ -37,6 +37,8 @@ class FrameHeaders {
   /// Each does nothing to a frame without that header.
   void fill_l3_checksum();
   void fill_l4_checksum();
+  /// The frame has an IP header. Its checksum stays as right or as wrong as it was.
+  void set_traffic_class(uint8_t traffic_class);
 
  private:
   void parse_ipv4(Bytes packet);

@@ -1,5 +1,6 @@
 #include "model/fabric/stalls.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace hcasim {
@@ -17,12 +18,12 @@ Reason reason_for(Cause cause, Lane lane, std::vector<FabricPort> first, const P
   return stall_reason(cause, lane, first);
 }
 
-/// Extends `chain`, through ports that come after its first, until it leads back to that.
+/// Extends `chain` through stalled ports, until it leads back to its first.
 bool close_circle(PortChain& chain, Lane lane, std::set<const SwitchPort*>& visited) {
   const SwitchPort* input = far_port(*chain.back());
   if (input == nullptr) return false;
   for (const SwitchPort& next : input->owner().ports()) {
-    if (next.id() < chain.front()->id() || !next.holds_up(*input, lane)) continue;
+    if (!next.is_stalled(lane) || !next.holds_up(*input, lane)) continue;
     if (&next == chain.front()) return true;
     if (!visited.insert(&next).second) continue;
     chain.push_back(&next);
@@ -53,6 +54,7 @@ std::optional<Reason> find_deadlock(const SwitchPort& output, Lane lane) {
   PortChain circle{&output};
   std::set<const SwitchPort*> visited;
   if (!close_circle(circle, lane, visited)) return std::nullopt;
+  std::ranges::rotate(circle, std::ranges::min_element(circle, {}, &SwitchPort::id));
   return reason_for(Cause::fabric_deadlock, lane, {}, circle);
 }
 

@@ -1,5 +1,7 @@
 #include "model/fabric/switch.hpp"
 
+#include <fmt/core.h>
+
 #include "model/fabric/stalls.hpp"
 #include "model/wire/drops.hpp"
 
@@ -39,9 +41,8 @@ void Switch::forward(SwitchPort& input, PacketPtr packet, Arrival arrival) {
   if (host != rules_.host_of.end()) [[likely]] {
     // For a host before the first, this wraps around.
     const uint32_t down = (host->second - first_downlink_.first) / first_downlink_.count;
-    SwitchPort* output = down < downlinks_.size()
-                             ? downlinks_[down]
-                             : uplinks_.at(routing_->uplink_for(*this, *packet, host->second));
+    SwitchPort* output =
+        down < downlinks_.size() ? downlinks_[down] : uplink_for(*packet, host->second);
     return output->enqueue(input, std::move(packet), arrival);
   }
   // A raw QP may use any address, and a frame for an unknown one goes everywhere.
@@ -51,6 +52,13 @@ void Switch::forward(SwitchPort& input, PacketPtr packet, Arrival arrival) {
   for (SwitchPort* output : flooded_) {
     if (output != &input) output->enqueue(input, clone(*packet), arrival);
   }
+}
+
+SwitchPort* Switch::uplink_for(const Packet& packet, uint32_t host) {
+  const uint32_t chosen = routing_->uplink_for(*this, packet, host);
+  if (chosen < uplinks_.size()) return uplinks_[chosen];
+  throw std::out_of_range(fmt::format("routing '{}' chose uplink {} of {}, which has {}",
+                                      rules_.profile.routing, chosen, basename(), uplinks_.size()));
 }
 
 bool Switch::forward_as_managed(SwitchPort& input, PacketPtr& packet, Arrival arrival) {

@@ -39,6 +39,7 @@ class Switch : public sc_core::sc_module, SwitchPort::Crossbar, Routing::Place {
  private:
   SwitchPort& add_port(bool flood, const Cable& cable);
   void forward(SwitchPort& input, PacketPtr packet, Arrival arrival) override;
+  SwitchPort* uplink_for(const Packet& packet, uint32_t host);
   /// Returns false if the packet takes the route that the fabric was built with.
   bool forward_as_managed(SwitchPort& input, PacketPtr& packet, Arrival arrival);
   void stalled(const SwitchPort& output, Lane lane) override;

@@ -1,5 +1,6 @@
 #include "model/fabric/switch_port.hpp"
 
+#include "model/link/traffic_class.hpp"
 #include "model/wire/drops.hpp"
 
 namespace hcasim {
@@ -173,13 +174,13 @@ bool SwitchPort::finish_copy(uint32_t serial) {
 void SwitchPort::mark(Packet& packet, uint64_t queued_behind) {
   const LinkProfile& profile = rules_.profile;
   const double depth = static_cast<double>(queued_behind) / scale_;
-  if (!profile.ecn || depth <= profile.ecn_min_bytes || !packet.route.can_be_marked()) return;
+  if (!profile.ecn || depth <= profile.ecn_min_bytes || !can_be_marked(packet)) return;
   if (depth <= profile.ecn_max_bytes) {
     const double chance = profile.ecn_probability * (depth - profile.ecn_min_bytes) /
                           (profile.ecn_max_bytes - profile.ecn_min_bytes);
     if (static_cast<double>(rules_.random() >> 11) * 0x1p-53 >= chance) return;
   }
-  packet.route.set_ecn(Ecn::congested);
+  mark_congestion(packet);
   ++counts_.ecn_marked;
   rules_.reporter.emit(MarkEvent{id(), &packet});
 }

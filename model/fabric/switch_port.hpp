@@ -40,6 +40,7 @@ class alignas(64) SwitchPort final : public LinkEnd, FlowControl::Owner {
   uint64_t queued_bytes() const;
   SwitchCounts counts() const;
   bool is_stopped(Lane lane) const { return flow_ && contains(flow_->stopped(), lane); }
+  bool is_stalled(Lane lane) const { return flow_ && contains(flow_->stalled(), lane); }
   /// Whether the far end holds up a packet that came in by `input`.
   bool holds_up(const SwitchPort& input, Lane lane) const;
 

@@ -20,7 +20,7 @@ class FlowControl {
     /// A lane may send again, or there is a frame to send.
     virtual void plan() = 0;
     /// The lane has been stopped for `link.stall_warning_us`.
-    virtual void stalled(Lane /*lane*/) {}
+    virtual void stalled(Lane lane) = 0;
   };
 
   struct Wiring {
@@ -55,6 +55,8 @@ class FlowControl {
   // Sending.
 
   LaneSet stopped() const { return stopped_; }
+  /// Those of them that the owner has been told of.
+  LaneSet stalled() const { return stopped_ & ~watched_; }
   /// A packet from the owner's `queue` has left in `lane`.
   void note_sent(Lane queue, Lane lane, uint32_t bytes) {
     lanes.note_sent(queue, bytes);

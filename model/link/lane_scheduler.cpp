@@ -1,6 +1,6 @@
 #include "model/link/lane_scheduler.hpp"
 
-#include "firmware_if/formats/flow.hpp"
+#include "model/link/traffic_class.hpp"
 
 namespace hcasim {
 namespace {
@@ -8,15 +8,6 @@ namespace {
 constexpr uint32_t kCostAtWeightOne = 1U << 16;
 /// Linux's default table gives each priority eight DSCPs.
 constexpr uint32_t kPriorityInTrafficClass = 5;
-
-std::optional<uint8_t> traffic_class_in(ConstBytes frame, bool tagged) {
-  const uint32_t type_at = tagged ? 16 : 12;
-  const uint64_t type = be16(type_at).get(frame);
-  const Field first_bytes = be16(type_at + 2);
-  if (type == kIpv4Ethertype) return bits(first_bytes, 0, 8).get<uint8_t>(frame);
-  if (type == kIpv6Ethertype) return bits(first_bytes, 4, 8).get<uint8_t>(frame);
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -37,8 +28,7 @@ Lane LaneScheduler::lane_of(const Route& route) const {
 
 Lane LaneScheduler::lane_of(const Packet& packet) const {
   if (!packet.is_frame()) return lane_of(packet.route);
-  const std::optional<uint16_t> tag = packet.route.vlan_tag;
-  return priority_of(tag, traffic_class_in(packet.payload, tag.has_value()));
+  return priority_of(packet.route.vlan_tag, traffic_class_of(packet));
 }
 
 Lane LaneScheduler::priority_of(std::optional<uint16_t> vlan_tag,

@@ -85,6 +85,8 @@ class Port final : public LinkEnd, FlowControl::Owner {
   uint32_t longest_frame;
   /// The numbers by which software knows QP0 and QP1.
   std::array<Qpn, 2> management_qps{};
+  /// On a direct cable, where no switch can report a pause storm: who is at the other end.
+  std::optional<FabricPort> far_host;
 
  private:
   bool carries(const Packet& packet) const {
@@ -102,6 +104,7 @@ class Port final : public LinkEnd, FlowControl::Owner {
   /// Returns false if the peer refuses the packet.
   bool launch(PacketPtr& packet, uint32_t wire_bytes, Lane queue, Lane lane);
   void note_refusal();
+  void stalled(Lane lane) override;
   FabricPort id() const { return {.index = static_cast<uint16_t>(reporter_.node())}; }
 
   void take_in(PacketPtr packet, Arrival arrival) override;

@@ -71,6 +71,12 @@ void Port::note_refusal() {
   reporter_.emit(PauseEvent{id(), 0, true});
 }
 
+void Port::stalled(Lane lane) {
+  if (!far_host) return;
+  const Reason reason = stall_reason(Cause::pause_storm, lane, std::array{*far_host, id()});
+  reporter_.emit(ReasonEvent{ReasonEvent::Effect::warning, Qpn{}, 0, reason});
+}
+
 Time Port::next_departure(Lane queue) {
   const SendBuffer::Queue& waiting = buffer_[queue];
   const Time ready = waiting.ready_at();

@@ -2,6 +2,7 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/options.hpp"
+#include "runner/cli/plugins.hpp"
 #include "runner/cli/rtl_options.hpp"
 #include "runner/cli/stack_text.hpp"
 #include "runner/cli/trace_options.hpp"
@@ -24,6 +25,7 @@ void add_settings_option(CLI::App& command, ExecOptions& options) {
   command.add_option("--set", options.settings, "Change a key of the profile, or 'fabric'")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  add_plugin_option(command);
 }
 
 void add_fault_and_recording_options(CLI::App& command, ExecOptions& options) {

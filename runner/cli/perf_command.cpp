@@ -2,6 +2,7 @@
 
 #include "runner/cli/commands.hpp"
 #include "runner/cli/options.hpp"
+#include "runner/cli/plugins.hpp"
 #include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
 #include "runner/perf/calibration/commands.hpp"
@@ -54,6 +55,7 @@ void add_hardware_options(CLI::App& command, perf::Options& options) {
 void add_test_options(CLI::App& command, perf::Options& options) {
   command.add_option("--set", options.settings, "Change a key of the profile")
     ->type_name("KEY=VALUE")->allow_extra_args(false)->group("Hardware");
+  add_plugin_option(command);
   OptionGroup{command, "As in perftest"}
     .value("-s,--size", options.size, "BYTES", "Message size (default: 65536, or 2 for latency)")
     .flag("-a,--all", options.all_sizes, "Sizes from 2 to 2^23")

@@ -3,6 +3,7 @@
 #include "runner/batch/batch.hpp"
 #include "runner/cli/commands.hpp"
 #include "runner/cli/options.hpp"
+#include "runner/cli/plugins.hpp"
 #include "runner/cli/rtl_options.hpp"
 #include "runner/cli/trace_options.hpp"
 
@@ -26,6 +27,7 @@ void add_selection_options(CLI::App& command, Selection& selection) {
   command.add_option("--set", selection.settings, "Change a key of each scenario or profile")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  add_plugin_option(command);
   command.add_option("--seed", selection.seed, "Seed the faults and the jitter with this")
       ->type_name("N");
   add_jitter_flag(command, selection.jitter);

@@ -112,6 +112,11 @@ void check_link(const AdapterProfile& profile, Place place) {
     refuse(place, fmt::format("link.weights: give one for each of the {} priorities, not {}",
                               kLaneCount, link.weights.size()));
   }
+  if (link.ecn_min_bytes > link.ecn_max_bytes) {
+    refuse(place, fmt::format("link.ecn_min_bytes is {}, above link.ecn_max_bytes, which is {}; "
+                              "raise that too",
+                              link.ecn_min_bytes, link.ecn_max_bytes));
+  }
   std::set<uint32_t> hosts;
   for (const CableProfile& cable : link.cables) {
     if (!hosts.insert(cable.host).second)

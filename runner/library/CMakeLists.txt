@@ -12,3 +12,13 @@ target_compile_definitions(hcasim_library INTERFACE
   $<BUILD_INTERFACE:HCASIM_DATA_DIR="${PROJECT_SOURCE_DIR}/configs">
   $<INSTALL_INTERFACE:HCASIM_DATA_DIR="$<INSTALL_PREFIX>/share/hcasim">)
 target_compile_definitions(hcasim_library PRIVATE HCASIM_DATA_DIR="")
+
+# For a plugin of the command: <hcasim/policies.hpp>, and no code.
+add_library(hcasim_policies INTERFACE)
+hcasim_publish(policies)
+target_compile_features(hcasim_policies INTERFACE cxx_std_20)
+target_include_directories(hcasim_policies INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  "$<BUILD_INTERFACE:$<TARGET_PROPERTY:hcasim_model,INTERFACE_INCLUDE_DIRECTORIES>>"
+  "$<BUILD_INTERFACE:$<TARGET_PROPERTY:hcasim_firmware_if,INTERFACE_INCLUDE_DIRECTORIES>>"
+  $<INSTALL_INTERFACE:include>)

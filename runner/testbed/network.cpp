@@ -69,6 +69,8 @@ struct Network::Modules {
     if (spec.topology == Topology::direct) {
       if (nodes.size() != 2)
         throw InputError("a direct cable joins two hosts; use a switch for any other number");
+      for (const uint16_t id : {0, 1})
+        nodes[1 - id]->adapter.device().port(1).far_host = FabricPort{.index = id};
       return nodes[0]->adapter.port.bind(nodes[1]->adapter.port);
     }
     fabric.emplace("fabric", clock, events, spec.profile.link, spec.link, spec.topology,

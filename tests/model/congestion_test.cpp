@@ -116,7 +116,8 @@ TEST_F(Limiter, TakesTheLowerOfPacingAndAUsersOwnPolicy) {
     double gbps() const override { return rises_at == kNever ? 4 : 1e-5; }
     Time rises_at = kNever;
   };
-  congestion_controls().add("stepped", [](const auto&, double) { return std::make_unique<Stepped>(); });
+  congestion_controls().add("stepped",
+                            [](const auto&, double) { return std::make_unique<Stepped>(); });
   limiter.pace(8, 0);
   limiter.on_cnp({.control = "stepped"});
   EXPECT_EQ(send_for(10 * kMicrosecond), 1);
@@ -143,16 +144,19 @@ TEST(Lanes, ShareBytesByWeightWhateverThePacketSizes) {
     bytes[lane] += size;
     all += size;
   }
-  for (const Lane lane : {0, 1, 3, 7}) EXPECT_NEAR(bytes[lane] / all, profile.weights[lane] / 20.0, 0.002);
+  for (const Lane lane : {0, 1, 3, 7})
+    EXPECT_NEAR(bytes[lane] / all, profile.weights[lane] / 20.0, 0.002);
 }
 
 TEST(Lanes, FollowTheFieldThatIsTrusted) {
-  const Route untagged{.link = LinkType::ethernet, .network = Network::ipv4, .sl = 1, .traffic_class = 26 << 2};
+  const Route untagged{
+      .link = LinkType::ethernet, .network = Network::ipv4, .sl = 1, .traffic_class = 26 << 2};
   Route tagged = untagged;
   tagged.vlan_tag = 5 << 13 | 100;
   const auto lanes_with = [&](Trust trust) {
     const LaneScheduler lanes({.trust = trust});
-    return std::vector<int>{lanes.lane_of(untagged), lanes.lane_of(tagged), lanes.lane_of(Route{.sl = 12})};
+    return std::vector<int>{lanes.lane_of(untagged), lanes.lane_of(tagged),
+                            lanes.lane_of(Route{.sl = 12})};
   };
   EXPECT_THAT(lanes_with(Trust::both), testing::ElementsAre(3, 5, 4));
   EXPECT_THAT(lanes_with(Trust::pcp), testing::ElementsAre(0, 5, 4));

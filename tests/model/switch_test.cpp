@@ -53,7 +53,8 @@ class Station final : public sc_core::sc_module, LinkEnd {
 
   Scheduler& scheduler_;
   Cable cable_;
-  Route route_{.link = LinkType::ethernet, .network = Network::ipv4, .traffic_class = raw(Ecn::capable)};
+  Route route_{
+      .link = LinkType::ethernet, .network = Network::ipv4, .traffic_class = raw(Ecn::capable)};
   int left_ = 0;
   Time free_at_ = 0;
   Timer timer_;
@@ -64,7 +65,8 @@ class Switches : public testing::Test {
  protected:
   Station& add_station() {
     const std::string name = "station" + std::to_string(stations.size());
-    return stations.emplace_back(name.c_str(), clock, profile.host_cable(LinkType::ethernet, stations.size()));
+    return stations.emplace_back(name.c_str(), clock,
+                                 profile.host_cable(LinkType::ethernet, stations.size()));
   }
   void build(Topology topology, size_t hosts) {
     fabric.emplace("fabric", clock, events, profile, LinkType::ethernet, topology, hosts);
@@ -121,10 +123,27 @@ TEST_F(Switches, HoldAFloodedPacketUntilItsLastCopyHasLeft) {
   EXPECT_LT(fabric->counts()[2].max_queue_bytes, 2 * profile.switch_buffer_bytes);
 }
 
+TEST_F(Switches, RefuseAnUplinkThatARoutingHasMadeUp) {
+  struct Astray final : Routing {
+    uint32_t uplink_for(const Place& at, const Packet& /*packet*/, uint32_t /*host*/) override {
+      return at.uplinks();
+    }
+  };
+  routings().add("astray", [] { return std::make_unique<Astray>(); });
+  profile.routing = "astray";
+  build(Topology::leaf_spine, 4);
+  stations[0].send(3, 1);
+  EXPECT_THAT([&] { clock.scheduler().run(kSecond); },
+              testing::ThrowsMessage<std::out_of_range>(
+                  "routing 'astray' chose uplink 2 of leaf0, which has 2"));
+}
+
 /// Each switch of a ring has one host, and sends all else to the next.
 TEST_F(Switches, NameThePortsOfADeadlockAndGoIdle) {
   struct Clockwise final : Routing {
-    uint32_t uplink_for(const Place& /*at*/, const Packet& /*packet*/, uint32_t /*host*/) override { return 0; }
+    uint32_t uplink_for(const Place& /*at*/, const Packet& /*packet*/, uint32_t /*host*/) override {
+      return 0;
+    }
   };
   routings().add("clockwise", [] { return std::make_unique<Clockwise>(); });
   profile.routing = "clockwise";
@@ -134,7 +153,8 @@ TEST_F(Switches, NameThePortsOfADeadlockAndGoIdle) {
   std::deque<Switch> ring;
   std::vector<LinkSocket*> onwards;
   for (uint16_t index = 0; index < kRing; ++index) {
-    Switch& added = ring.emplace_back(("ring" + std::to_string(index)).c_str(), rules, Switch::Position{.index = index});
+    Switch& added = ring.emplace_back(("ring" + std::to_string(index)).c_str(), rules,
+                                      Switch::Position{.index = index});
     add_station().socket.bind(added.add_downlink({index, 1}, false, cable));
     onwards.push_back(&added.add_uplink(false, cable));
     rules.host_of[index] = index;
@@ -142,9 +162,11 @@ TEST_F(Switches, NameThePortsOfADeadlockAndGoIdle) {
   for (uint16_t index = 0; index < kRing; ++index)
     onwards[index]->bind(ring[(index + 1) % kRing].add_uplink(false, cable));
   clock.let_scheduler_drive(kSecond);
-  for (uint16_t index = 0; index < kRing; ++index) stations[index].send((index + 3) % kRing, 10'000);
+  for (uint16_t index = 0; index < kRing; ++index)
+    stations[index].send((index + 3) % kRing, 10'000);
   run();
-  EXPECT_THAT(reasons, testing::ElementsAre("deadlock in priority 0: leaf0:2 waits for itself, by way of leaf1:2, leaf2:2 and leaf3:2"));
+  EXPECT_THAT(reasons, testing::ElementsAre("deadlock in priority 0: leaf0:2 waits for itself, by "
+                                            "way of leaf1:2, leaf2:2 and leaf3:2"));
 }
 
 }  // namespace

@@ -51,5 +51,22 @@ TEST(FrameHeaders, FilledChecksumsHoldUntilABitFlips) {
   EXPECT_GT(with_l4, 10'000);
 }
 
+TEST(FrameHeaders, ANewTrafficClassLeavesTheChecksumsRightOrWrong) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 5'000; ++round) {
+    std::vector<uint8_t> frame = random_frame(random);
+    FrameHeaders headers(frame);
+    if (headers.key().ip_version == 0) continue;
+    if (round % 2 == 0) headers.fill_l3_checksum();
+    const FrameStatus before = headers.status();
+    const uint8_t traffic_class = random();
+    headers.set_traffic_class(traffic_class);
+    const FrameHeaders after(frame);
+    ASSERT_EQ(after.key().traffic_class, traffic_class);
+    ASSERT_EQ(after.status().l3_ok, before.l3_ok);
+    ASSERT_EQ(after.status().l4_sum, before.l4_sum);
+  }
+}
+
 }  // namespace
 }  // namespace hcasim::ethernet
