@@ -12,3 +12,13 @@ add_dependencies(rtl_test cqe_writer doorbell send_queue icrc_checker roce_respo
 add_library(rtl_runtime OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/runtime.cpp)
 target_include_directories(rtl_runtime SYSTEM PRIVATE ${verilator_INCLUDE_DIRS})
 target_compile_options(rtl_runtime PRIVATE -include ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/console.hpp)
+
+# With small tables, since each bit of a RAM becomes a flip-flop.
+foreach(block "cqe_writer -GLogCqs=2" doorbell icrc_checker "send_queue -GLogQueues=2"
+              "roce_responder -GConnections=2 -GRegions=2")
+  separate_arguments(block)
+  list(GET block 0 name)
+  add_test(NAME rtl.synthesis.${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/synthesise.sh ${PROJECT_BINARY_DIR}/tools ${block})
+  set_tests_properties(rtl.synthesis.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endforeach()

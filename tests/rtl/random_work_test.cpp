@@ -40,6 +40,12 @@ TEST_F(RandomWorkFinds, ACheckerThatNeverMarksAFrame) {
               HasSubstr("differs in tuser: model 0x1, block 0x0"));
 }
 
+TEST_F(RandomWorkFinds, AWqeThatRunsOffTheEndOfItsRing) {
+  edit({"send_queue.sv", "offset_q & (ring_bytes - 32'd1)",
+        "state_q == AskLine && position_q != '0 ? offset_q : offset_q & (ring_bytes - 32'd1)"});
+  EXPECT_THAT(run_suite("wqes", "send_queue=my/send_queue.sv"), HasSubstr("send_queue"));
+}
+
 using RandomWorkFits = RtlWorkspace;
 
 TEST_F(RandomWorkFits, ABlockWithFewFeaturesAndFewCqs) {

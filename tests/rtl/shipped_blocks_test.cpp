@@ -25,11 +25,11 @@ class ShippedBlocks : public RtlWorkspace {
 };
 
 TEST_F(ShippedBlocks, PassTheSuiteInPlaceOfTheModel) {
-  pass_suite("--rtl cqe_writer --rtl doorbell");
+  pass_suite("--rtl cqe_writer --rtl doorbell --rtl send_queue");
 }
 
 TEST_F(ShippedBlocks, PassTheSuiteInLockstepUnderBackPressure) {
-  pass_suite("--rtl cqe_writer --rtl doorbell --lockstep");
+  pass_suite("--rtl cqe_writer --rtl doorbell --rtl send_queue --lockstep");
 }
 
 TEST_F(ShippedBlocks, TheIcrcCheckerPassesTheSuiteInLockstep) {

@@ -148,7 +148,7 @@ int compare() {
   }
   fmt::print(
       "RTL: cqe_writer runs {:.1f} M cycles/s in hcasim and {:.1f} M under sc_clock: "
-      "{:.1f}x (goal: 2x)\n",
+      "{:.1f}x (goal: 5x)\n",
       best_ours / 1e6, best_plain / 1e6, best_ours / best_plain);
   return 0;
 }
