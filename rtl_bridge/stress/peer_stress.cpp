@@ -109,7 +109,7 @@ class PeerStress final : LinkEnd {
     const uint32_t mtu = 1U << connection.context.log_mtu;
     Transport header = random_target(mtu);
     const uint32_t size = header.dma_length;
-    const uint32_t packets = std::max(divide_up(size, mtu), 1U);
+    const uint32_t packets = std::max<uint32_t>(divide_up(size, mtu), 1);
     if (mapping_.has(PeerFeature::read) && (!mapping_.has(PeerFeature::write) || dice_.one_in(3))) {
       header.type = read_request;
       send_request(connection, header, 0, packets);

@@ -221,7 +221,7 @@ void Cosimulation::plan(const rtl::Design& design, const std::vector<std::string
     if (site.slot() == rtl::Slot::peer)
       site.peer = make_peer_host(site.placement, node, spec, events_);
     // A bench has one design.
-    if (choice.bench_socket) break;
+    if (design.choice.bench_socket) break;
   }
 }
 
