@@ -99,9 +99,8 @@ package hcasim_roce_pkg;
 
   // 0 for a header that holds its checksum.
   function automatic logic [15:0] ipv4_checksum(logic [9:0][15:0] words);
-    logic [19:0] sum = '0;
-    for (int i = 0; i < 10; i++) sum += 20'(words[i]);
-    sum = 20'(sum[15:0]) + 20'(sum[19:16]);
+    logic [16:0] sum = '0;
+    for (int i = 0; i < 10; i++) sum = 17'(sum[15:0]) + 17'(sum[16]) + 17'(words[i]);
     return ~(sum[15:0] + 16'(sum[16]));
   endfunction
 

@@ -30,8 +30,9 @@ uint16_t ethertype_of(Network network) {
 }
 
 void add_connection(Values& values, const Connection& connection) {
-  const auto& [qpn, route, context, index] = connection;
+  const auto& [qpn, route, context, index, requests] = connection;
   add(values, {{"index", index},
+               {"requests", requests},
                {"qpn", raw(qpn)},
                {"remote_qpn", raw(context.remote_qpn)},
                {"remote_psn", raw(context.receive_psn)},

@@ -29,6 +29,8 @@ struct Connection {
   QpContext context;
   /// Its place in the block's table.
   uint32_t index = 0;
+  /// Sends that were posted to it so far.
+  uint64_t requests = 0;
 };
 
 struct SendRequest {

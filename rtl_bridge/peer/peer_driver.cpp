@@ -128,6 +128,16 @@ void PeerDriver::on_wqe(const WqeEvent& taken) {
     return;
   tell(Occasion::post_send, taken.qpn,
        {wqe.operation, data, wqe.remote_address, wqe.remote_key, wqe.immediate, taken.first_psn});
+  ++connections_.at(taken.qpn).requests;
+}
+
+Qpn PeerDriver::sender_of(const Packet& packet) const {
+  for (const auto& [qpn, connection] : connections_) {
+    if (connection.route.destination == packet.route.destination &&
+        connection.context.remote_qpn == packet.transport.destination)
+      return qpn;
+  }
+  return {};
 }
 
 bool PeerDriver::admit(Packet& packet) {

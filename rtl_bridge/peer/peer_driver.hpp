@@ -25,6 +25,8 @@ class PeerDriver {
 
   /// Readies a packet from the wire for the block. Returns false if the block cannot have it.
   bool admit(Packet& packet);
+  /// The host's QP that a packet of the block comes from, or 0.
+  Qpn sender_of(const Packet& packet) const;
 
  private:
   /// The lowest numbers that are free in one of the block's tables.

@@ -39,8 +39,12 @@ void PeerHost::meet(NodeId node, Device& adapter) { devices_[node] = &adapter; }
 PeerSlot::Surroundings PeerHost::splice(LinkEnd& adapter, LinkEnd& fabric) {
   adapter_ = &adapter;
   fabric_ = &fabric;
-  return {station_, from_block_, memory_.emplace(own_adapter().queues().units), neighbours_,
-          reporter()};
+  return {station_,
+          from_block_,
+          memory_.emplace(own_adapter().queues().units),
+          neighbours_,
+          reporter(),
+          [this](const Packet& packet) { return driver_->sender_of(packet); }};
 }
 
 void PeerHost::drive(PeerSlot& slot) {

@@ -108,7 +108,8 @@ void PeerSlot::take_frame() {
                                    coming_out_.size(), ethernet::kHeaderSize));
   }
   packet->corrupt |= ports_.damaged && ports_.damaged->bit() != 0;
-  around_.reporter.emit(BlockFrameEvent{false, packet.get(), coming_out_});
+  if (!packet->is_frame()) packet->sender = around_.sender_of(*packet);
+  report_sent(*packet);
   if (scoreboard_) scoreboard_->check_frame(*packet, coming_out_);
   if (packet->is_frame() && !packet->corrupt) {
     if (player_.take(coming_out_)) return;
@@ -117,6 +118,16 @@ void PeerSlot::take_frame() {
   }
   held_ = std::move(packet);
   resume();
+}
+
+/// A capture must have the block's own bytes, even where the model's packet cannot hold them.
+void PeerSlot::report_sent(const Packet& packet) const {
+  const Reporter& reporter = around_.reporter;
+  if (!reporter.wants<PacketEvent>() && !reporter.wants<BlockFrameEvent>()) return;
+  std::vector<uint8_t> as_packet;
+  encode_frame(packet, as_packet);
+  if (as_packet != coming_out_) return reporter.emit(BlockFrameEvent{false, &packet, coming_out_});
+  reporter.emit(PacketEvent{true, &packet, rate_.time_for(packet.wire_bytes())});
 }
 
 void PeerSlot::resume() {

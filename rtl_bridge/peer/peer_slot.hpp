@@ -20,6 +20,7 @@ class PeerSlot final : public Harness, public LinkEnd, AxiTarget {
     AxiTarget& memory;
     Neighbours neighbours;
     Reporter reporter;
+    std::function<Qpn(const Packet&)> sender_of = [](const Packet& /*packet*/) { return Qpn{}; };
   };
 
   PeerSlot(const Placement& placement, Scheduler& scheduler, const AdapterProfile& profile,
@@ -51,6 +52,7 @@ class PeerSlot final : public Harness, public LinkEnd, AxiTarget {
   void give(std::vector<uint8_t> frame);
   void start_next_frame();
   void take_frame();
+  void report_sent(const Packet& packet) const;
 
   Surroundings around_;
   PeerPorts ports_;

@@ -38,7 +38,7 @@ void ReferenceResponder::tell(Occasion occasion, const Facts& facts) {
 }
 
 void ReferenceResponder::connect(const Connection& connection) {
-  const auto& [qpn, route, given, index] = connection;
+  const auto& [qpn, route, given, index, requests] = connection;
   Port& port = device_.port(1);
   QpContext context{.pd = given.pd,
                     .has_send_queue = false,
