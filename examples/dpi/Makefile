@@ -4,8 +4,9 @@ BLOCKS = $(HCASIM)/share/hcasim_rtl/blocks
 DESIGN ?= $(BLOCKS)/doorbell.sv
 RUN ?= $(HCASIM)/share/hcasim/scenarios/examples
 
-SOURCES = $(HCASIM)/share/hcasim_rtl/bench/hcasim_bench_pkg.sv $(BLOCKS)/hcasim_pkg.sv $(DESIGN) \
-          doorbell_bench.sv
+# Verilator looks for a relative name in -I first, where it would find the shipped block.
+SOURCES = $(HCASIM)/share/hcasim_rtl/bench/hcasim_bench_pkg.sv $(BLOCKS)/hcasim_pkg.sv \
+          $(abspath $(DESIGN) doorbell_bench.sv)
 
 ifeq ($(wildcard $(HCASIM)/lib/libhcasim_bench.so),)
 $(error put hcasim on PATH, or give its prefix as HCASIM=FOLDER)
