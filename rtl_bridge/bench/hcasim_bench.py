@@ -15,6 +15,7 @@ from cocotb.simtime import get_sim_time
 
 _MOST_BYTES = 16384
 _ERROR = -1
+_log = logging.getLogger("cocotb.hcasim")
 
 
 class Status(enum.IntEnum):
@@ -100,15 +101,16 @@ class Bench:
     ) -> None:
         if error is None:
             self.close()
-        else:
-            _library.hcasim_close(self._handle)
+        elif _library.hcasim_close(self._handle) != _ERROR:
+            # The error may only be a consequence of what the model has found.
+            _log.warning("%s", _message())
 
     def close(self) -> None:
         """Logs the report, or raises it."""
         verdict = _checked(_library.hcasim_close(self._handle))
         if verdict != Status.PASSED:
             raise (ScenarioFailed if verdict == Status.FAILED else BenchError)(_message())
-        logging.getLogger("cocotb.hcasim").info("%s", _message())
+        _log.info("%s", _message())
 
     def step(self, idle: bool) -> Status:
         """Runs the model up to the simulator's time."""
@@ -139,7 +141,7 @@ class Bench:
     def send(self, channel: str, /, data: bytes | bytearray = b"", **fields: int) -> None:
         """Fields that are not given are 0."""
         name = channel.encode()
-        content = bytes(data)
+        content = bytes(memoryview(data))
         try:
             for field, value in fields.items():
                 # ctypes would cut it to size in silence.

@@ -27,7 +27,8 @@ bool is_wired_by_hand(const Choice& choice) {
   return !choice.other_clocks.empty() || !choice.ties.empty() || choice.ties_the_rest ||
          choice.clock_port != plain.clock_port || choice.resets.size() != 1 ||
          choice.resets.front().port != plain.resets.front().port ||
-         choice.resets.front().active_high;
+         choice.resets.front().active_high || choice.reset_cycles != plain.reset_cycles ||
+         choice.power_up != plain.power_up;
 }
 
 /// It is the transactor's one parameter.

@@ -69,6 +69,8 @@ void Transactor::wait_for_bench(Time time) {
   while (time > bench_time_) {
     Step step = exchange(Pause{time, std::exchange(traffic_, {})});
     if (clock_stopped_ && step.now < time && !step.traffic.sent.empty()) {
+      // Or the slot's last edge would hold the verdict back until the bench had got that far.
+      remote_->playing = nullptr;
       throw Misbehaviour(
           fmt::format("the bench has sent on {} at {:.3f} ns, after it had said that it was idle",
                       lanes_.at(step.traffic.sent.front().channel).pins.channel().name,

@@ -34,6 +34,7 @@ TEST_F(MisusedBench, ABadOpenIsExplained) {
   expect_error(hcasim_open("port", "\"write.yaml"), "not closed");
   expect_error(hcasim_open("port", "write"), "did you mean write.yaml");
   expect_error(hcasim_open("port", "write.yaml --sede 3"), "--seed");
+  expect_error(hcasim_open("port", "write.yaml -j2"), "the runs take turns");
   expect_error(hcasim_open("prot", "write.yaml"), "there is no slot 'prot'");
   for (const char* slot : {"send_queue", "peer,host=right"})
     expect_error(hcasim_open(slot, "write.yaml"), "only port, doorbell and cqe_writer");

@@ -192,6 +192,7 @@ check_debian() {
   [[ ! -e root/usr/include ]] || fail "the command's package has headers"
   prints PASS root/usr/bin/hcasim run root/usr/share/hcasim/scenarios/examples
   prints mlx5_1 root/usr/bin/hcasim exec -- ibv_devinfo
+  ls root/usr/lib/libhcasim_bench.so root/usr/share/hcasim_rtl/bench/hcasim_bench{.h,.py,_pkg.sv}
 }
 
 "check_$part"

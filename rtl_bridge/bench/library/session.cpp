@@ -9,19 +9,30 @@
 namespace hcasim::rtl::bench {
 namespace {
 
-std::vector<std::string> command_line(std::string_view slot, std::string_view arguments) {
-  // There is one design, so the runs take turns. After a failure its state is unknown.
-  std::vector<std::string> words{"run", "--jobs=1", "--fail-fast",
-                                 fmt::format("--rtl={},bench_socket={}", slot, Command::kSocket)};
-  if (slot.find(",lockstep=off") == std::string_view::npos) words.emplace_back("--lockstep");
+std::vector<std::string> words_of(std::string_view arguments) {
+  std::vector<std::string> words;
   std::istringstream text{std::string(arguments)};
   while (!(text >> std::ws).eof()) {
     if (!(text >> std::quoted(words.emplace_back())))
       throw std::invalid_argument("a double quote in the arguments is not closed");
   }
+  return words;
+}
+
+std::vector<std::string> command_line(std::string_view slot, std::string_view arguments) {
+  const std::vector<std::string> theirs = words_of(arguments);
+  const auto has = [&theirs](std::string_view option) {
+    return std::ranges::any_of(theirs, [option](auto& word) { return word.starts_with(option); });
+  };
+  if (has("--jobs") || has("-j"))
+    throw std::invalid_argument("leave out --jobs; a bench has one design, so the runs take turns");
+  // After a failure the design's state is unknown.
+  std::vector<std::string> words{"run", "--jobs=1", "--fail-fast",
+                                 fmt::format("--rtl={},bench_socket={}", slot, Command::kSocket)};
+  if (slot.find(",lockstep=off") == std::string_view::npos) words.emplace_back("--lockstep");
   // A simulator may be slow, or stand at a breakpoint.
-  const auto is_timeout = [](const std::string& word) { return word.starts_with("--timeout"); };
-  if (std::ranges::none_of(words, is_timeout)) words.emplace(words.begin() + 1, "--timeout=0");
+  if (!has("--timeout")) words.emplace_back("--timeout=0");
+  words.insert(words.end(), theirs.begin(), theirs.end());
   return words;
 }
 
