@@ -126,7 +126,9 @@ bool SendQueueSlot::drive() {
 
 bool SendQueueSlot::may_start(const Job& job) const {
   if (ports_.cfg.busy() || job.queue->under_way) return false;
-  if (job.kind == Job::Kind::open) return jobs_under_way_ == 0 && !ports_.ringing();
+  // The rest of a burst may come after the answer, and is of the ring that the place has now.
+  if (job.kind == Job::Kind::open)
+    return jobs_under_way_ == 0 && !ports_.ringing() && !ports_.mem.busy();
   if (job.kind == Job::Kind::doorbell) return !ports_.ringing();
   return !ports_.asking() && !(ports_.ringing() && ports_.rung() == job.queue->place);
 }

@@ -137,6 +137,8 @@ class SendQueueStress {
   }
 
   void post(PostedQueue& queue) {
+    // After a WQE of the wrong size the head can rest on a slot that will never look posted.
+    if (!queue.source->rung() && dice_.one_in(8)) queue.producer = queue.source->head();
     Doorbell doorbell{.kind = Doorbell::Kind::send, .index = queue.producer};
     std::vector<uint8_t> copy = dice_.one_in(20) ? std::vector<uint8_t>() : write_some(queue);
     dice_.fill(queue.record);

@@ -5,6 +5,7 @@ Fails if a mutant survives that equivalent.tsv does not explain.
 """
 
 import argparse
+import json
 import os
 import random
 import re
@@ -48,13 +49,10 @@ def survives(hcasim: Path, folder: Path, block: str, stimulus: list[Path]) -> bo
     )
     for scenarios in stimulus:
         command = [hcasim, "run", scenarios, "--lockstep", "--rtl", f"{SLOTS[block]}={library}"]
-        ended = subprocess.run(
-            list(map(str, command)),
-            check=False,
-            capture_output=True,
-            timeout=SECONDS_FOR_A_RUN,
-        )
-        if ended.returncode != 0:
+        command += ["--json", "--fail-fast", "--timeout", SECONDS_FOR_A_RUN]
+        ended = subprocess.run(list(map(str, command)), check=False, capture_output=True)
+        # A run that hangs or crashes has found nothing.
+        if any(run["verdict"] in ("failed", "error") for run in json.loads(ended.stdout)):
             return False
     return True
 
