@@ -52,7 +52,7 @@ def survives(hcasim: Path, folder: Path, block: str, stimulus: list[Path]) -> bo
         command += ["--json", "--fail-fast", "--timeout", SECONDS_FOR_A_RUN]
         ended = subprocess.run(list(map(str, command)), check=False, capture_output=True)
         # A run that hangs or crashes has found nothing.
-        if any(run["verdict"] in ("failed", "error") for run in json.loads(ended.stdout)):
+        if any(run["verdict"] in ("failed", "bad_input") for run in json.loads(ended.stdout)):
             return False
     return True
 
