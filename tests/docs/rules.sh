@@ -19,7 +19,6 @@ stand_in_dmesg() {
 
 rules_for_readme() {
   shown 'steps:' | diff - configs/scenarios/examples/vlan_completion.yaml
-  stand_in_dmesg
 }
 
 rules_for_help() {
@@ -54,13 +53,11 @@ rules_for_decode() {
 }
 
 rules_for_direct_verbs() {
-  exempt_command 'mpirun' "it needs the reader's program; the devx tests run one"
   exempt 'run_tests.py' 'it needs root for its VFIO tests; the exec tests run the suite'
 }
 
 rules_for_exec() {
   stand_in ctest ibv_devices
-  exempt_command 'mpirun' "it needs the reader's program; the devx tests run one"
   exempt 'refused rkey' 'a sample, with the numbers of one run'
   shown 'fail_request:' >faults.yaml
   # They are read, but a command without traffic gives them no chance.
@@ -105,8 +102,6 @@ rules_for_library() {
   exempt 'TEST(Channel' 'package.library runs the test that this abridges'
 }
 
-rules_for_memory() { exempt 'posted at' 'a sample; the exec tests have each finding'; }
-
 rules_for_rtl() {
   own_scenarios send.yaml
   cp rtl_bridge/blocks/cqe_writer.sv my_writer.sv
@@ -147,7 +142,10 @@ rules_for_traces() {
   cp -r configs/scenarios/examples scenarios
   stand_in my_test 'exec_traced exchange 0 1'
   exempt 'micromamba' 'it downloads another rdma-core'
-  exempt_command 'slurm\.sh' 'it needs a cluster'
 }
+
+rules_for_tutorial_software() { shown 'hcasim on 0' >pair.sh; }
+
+rules_for_tutorial_timing() { shown 'sweep:' >slots.yaml; }
 
 rules_for_vm() { exempt 'type vlan' 'it is for the guest; the vm tests run the same'; }

@@ -1,4 +1,4 @@
-// The limits of docs/scenarios.md, and their products, under caps on time, memory and descriptors.
+// The limits of docs/limits.md, and their products, under caps on time, memory and descriptors.
 
 #include <fmt/format.h>
 
