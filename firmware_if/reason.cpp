@@ -182,7 +182,7 @@ constexpr std::array<CauseInfo, raw(count)> kCauses{{
   {no_route, "no_route", S::none, Nak::none,
    "packet dropped: the switch has no route to link address {0:#x}"},
   {buffer_overflow, "buffer_overflow", S::none, Nak::none,
-   "packet dropped: PSN {0:#x} for {qp} found a full buffer, on Ethernet without PFC or with too little headroom"},
+   "packet dropped: PSN {0:#x} for {qp} found a full buffer, on Ethernet {pfc}"},
   {bad_icrc, "bad_icrc", S::none, Nak::none,
    "packet dropped: PSN {0:#x} for {qp} has a wrong ICRC"},
   {bad_fcs, "bad_fcs", S::none, Nak::none,
@@ -289,6 +289,11 @@ std::string_view address_name(uint64_t operand) {
   return operand < kNames.size() ? kNames.at(operand) : "address";
 }
 
+/// Operand 1 of `buffer_overflow`: whether the priority has PFC.
+std::string_view pfc_text(uint64_t operand) {
+  return operand != 0 ? "with too little headroom for PFC" : "without PFC";
+}
+
 /// Operand 0 of a frame's drop.
 std::string mac_text(uint64_t operand) {
   std::array<uint8_t, 6> bytes{};
@@ -334,8 +339,8 @@ std::string describe(const Reason& reason, std::string_view qp, std::string_view
                      fmt::arg("request", request), fmt::arg("overhang", overhang(c)),
                      fmt::arg("right", right_name(c)), fmt::arg("state", idle_state_name(a)),
                      fmt::arg("mac", mac_text(a)), fmt::arg("field", field_name(b)),
-                     fmt::arg("address", address_name(c)), fmt::arg("lane", a & 0xff),
-                     fmt::arg("first_port", port_name(reason, 0)),
+                     fmt::arg("address", address_name(c)), fmt::arg("pfc", pfc_text(b)),
+                     fmt::arg("lane", a & 0xff), fmt::arg("first_port", port_name(reason, 0)),
                      fmt::arg("other_ports", other_ports(reason)));
 }
 

@@ -1,5 +1,6 @@
 #include "model/fabric/switch_port.hpp"
 
+#include "model/link/lossless.hpp"
 #include "model/link/traffic_class.hpp"
 #include "model/wire/drops.hpp"
 
@@ -61,7 +62,8 @@ uint64_t SwitchPort::limit() const {
 
 void SwitchPort::discard(const Packet& packet) {
   ++counts_.rx_discards;
-  report_drop(rules_.reporter, packet, {Cause::buffer_overflow, {raw(packet.transport.psn)}});
+  const Lane lane = flow_ ? flow_->lanes.lane_of(packet) : 0;
+  report_drop(rules_.reporter, packet, overflow_reason(rules_.profile, lane, packet));
 }
 
 inline void SwitchPort::release(Lane lane, uint32_t bytes) {

@@ -1,6 +1,7 @@
 // Ethernet's priority flow control.
 
 #include "model/link/flow_control.hpp"
+#include "model/link/lossless.hpp"
 #include "model/wire/link_frames.hpp"
 
 namespace hcasim {
@@ -22,12 +23,10 @@ class PauseFrames final : public FlowControl {
  public:
   explicit PauseFrames(const Wiring& wiring)
       : FlowControl(wiring),
-        lossless_(wiring.profile.pfc ? kAllLanes : 0),
+        lossless_(lossless_lanes(wiring.profile)),
         headroom_(wiring.profile.headroom_bytes.value_or(needed_headroom(wiring))),
         renewal_(wiring.scheduler, Callback<>::to<&PauseFrames::renew>(this)),
-        expiry_(wiring.scheduler, Callback<>::to<&PauseFrames::expire>(this)) {
-    for (const Lane lane : wiring.profile.lossy_priorities) lossless_ &= ~only(lane);
-  }
+        expiry_(wiring.scheduler, Callback<>::to<&PauseFrames::expire>(this)) {}
 
   bool admit(Lane lane, uint32_t bytes, uint64_t limit) override {
     Buffer& buffer = buffers_[lane];

@@ -1,6 +1,7 @@
 #include "model/port/port.hpp"
 
 #include "model/ethernet/frame_headers.hpp"
+#include "model/link/lossless.hpp"
 #include "model/sim/prefetch.hpp"
 #include "model/wire/drops.hpp"
 #include "model/wire/frame.hpp"
@@ -108,7 +109,8 @@ void Port::take_in(PacketPtr packet, Arrival arrival) {
 
 void Port::overflow(const Packet& packet) {
   ++counts.of(Count::overflow);
-  report_drop(reporter_, packet, {Cause::buffer_overflow, {raw(packet.transport.psn)}});
+  const Lane lane = flow_ ? flow_->lanes.lane_of(packet) : 0;
+  report_drop(reporter_, packet, overflow_reason(profile_.link, lane, packet));
 }
 
 void Port::resume_peer() {

@@ -61,8 +61,13 @@ PcapWriter::PcapWriter(const std::filesystem::path& path, LinkType link)
 void PcapWriter::on_event(const Event& event) {
   if (const auto* made = std::get_if<BlockFrameEvent>(&event.data))
     return write_record(event.time, made->frame);
-  if (const auto* control = std::get_if<LinkFrameEvent>(&event.data))
-    return write_record(event.time, control->frame->payload, true);
+  if (const auto* control = std::get_if<LinkFrameEvent>(&event.data)) {
+    // Wireshark calls a flow control packet malformed unless it has room for an LRH and a GRH.
+    constexpr size_t kLeastSize = 48;
+    encode_frame(*control->frame, frame_);
+    frame_.resize(std::max(frame_.size(), kLeastSize));
+    return write_record(event.time, frame_, true);
+  }
   const auto* sent = std::get_if<PacketEvent>(&event.data);
   if (sent == nullptr || !sent->outbound) return;
   encode_frame(*sent->packet, frame_);

@@ -125,6 +125,27 @@ END
   refuses "'lanez'" validate profile <<<'pcie: {lanez: 8}'
 }
 
+check_plugin() {
+  cat >own.yaml <<'END'
+link: ethernet
+fabric: leaf_spine
+profile:
+  link: {ecn: true, ethernet_gbps: 10, routing: in_turn}
+  congestion: {control: aimd}
+hosts: {one: {}, two: {}, sink: {}}
+qps: {a: {host: one, peer: x}, b: {host: two, peer: y}, x: {host: sink}, y: {host: sink}}
+steps:
+  - traffic: {qp: [a, b], opcode: rdma_write, length: 64KiB, count: 64}
+  - switch_counters: {of: spine0:2, tx_packets: 4096}
+  - switch_counters: {of: spine1:2, tx_packets: 4096}
+  - switch_counters: {max_queue_bytes: {max: 300000}}
+END
+  refuses "unknown link.routing 'in_turn'" hcasim run own.yaml
+  prints PASS hcasim run own.yaml --plugin out/own_policies.so
+  refuses "max_queue_bytes" hcasim run own.yaml --plugin out/own_policies.so --set congestion.control=none
+  refuses "has no hcasim_add_policies" hcasim run own.yaml --plugin "$(g++ -print-file-name=libm.so.6)"
+}
+
 check_library() {
   cmake -S "$prefix/share/doc/hcasim/examples/library" -B out -G Ninja --log-level=WARNING \
     -DCMAKE_PREFIX_PATH="$prefix"
@@ -133,6 +154,8 @@ check_library() {
   ! grep Warning printed || fail "SystemC warns"
   prints "right.ram stores 5 bytes" out/platform
   prints "success: hello" out/platform
+
+  check_plugin
 
   local fast slow
   out/virtual_platform >printed

@@ -1,17 +1,20 @@
 # Two hosts write to a third, on priority 0. One of them also exchanges small messages with it. On the
-# same priority those wait behind full buffers; on their own they wait for one packet at each port.
-adapter: [connectx-3, connectx-5]
-sweep: {link: [ethernet, infiniband]}
+# same priority those wait behind full buffers. On priority 5, which the VLAN tag gives or the DSCP,
+# they wait for one packet at each port.
+adapter: connectx-5
+link: ethernet
 profile:
-  link: {ethernet_gbps: 2.5, infiniband_gbps: 2.5, switch_buffer_bytes: 32KiB, strict_priorities: [5]}
-hosts: {sink: {vlans: [10]}, one: {vlans: [10]}, two: {vlans: [10]}}
+  link: {ethernet_gbps: 2.5, switch_buffer_bytes: 32KiB, strict_priorities: [5]}
+hosts: {sink: {vlans: [10]}, one: {vlans: [10]}, two: {}}
 qps:
   a: {host: one, peer: x}
   b: {host: two, peer: y}
   x: {host: sink}
   y: {host: sink}
-  urgent: {host: one, peer: urgent_peer, sl: 5, vlan: 10}
-  urgent_peer: {host: sink, sl: 5}
+  tagged: {host: one, peer: tagged_peer, vlan: 10, sl: 5}
+  tagged_peer: {host: sink, vlan: 10, sl: 5}
+  dscp_40: {host: one, peer: dscp_peer, traffic_class: 160}
+  dscp_peer: {host: sink, traffic_class: 160}
   plain: {host: one, peer: plain_peer}
   plain_peer: {host: sink}
 buffers:
@@ -20,5 +23,6 @@ steps:
   - post_send: {qp: a, opcode: rdma_write, length: 192KiB, remote: target}
   - post_send: {qp: b, opcode: rdma_write, length: 192KiB, remote: target}
   - wait: 300us
-  - ping_pong: {qp: urgent, count: 2, expect: {t_max_us: {max: 25}}}
-  - ping_pong: {qp: plain, count: 1, expect: {t_min_us: {min: 100}}}
+  - ping_pong: {qp: tagged, count: 2, expect: {t_max_us: {max: 15}}}
+  - ping_pong: {qp: dscp_40, count: 2, expect: {t_max_us: {max: 15}}}
+  - ping_pong: {qp: plain, count: 2, expect: {t_min_us: {min: 100}}}

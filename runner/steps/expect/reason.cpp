@@ -32,6 +32,14 @@ bool is_of_no_qp(Cause cause) {
          cause == Cause::no_multicast_member || cause == Cause::malformed_roce_frame;
 }
 
+bool is_of_queue_checks(Cause cause) {
+  return cause >= Cause::doorbell_ahead_of_record && cause <= Cause::completion_lost;
+}
+
+bool is_stall(Cause cause) {
+  return cause == Cause::pause_storm || cause == Cause::fabric_deadlock;
+}
+
 struct ExpectIncident : Step {
   ReasonExpectation reason;
   Ref qp;
@@ -54,10 +62,17 @@ struct ExpectIncident : Step {
     rule_out(qp && is_of_no_qp(*reason.cause), "is of no QP; give 'host' instead of 'qp'");
     rule_out(host && (reason.cause == Cause::no_route || reason.cause == Cause::injected_drop),
              "happens in the fabric; delete 'host'");
+    rule_out((qp || host) && is_stall(*reason.cause),
+             "names ports; give 'text' instead of 'qp' or 'host'");
   }
 
   Action prepare(Run& run) const override {
-    if (reason.cause >= Cause::doorbell_ahead_of_record && !run.profile().queue_checks) {
+    if (reason.cause && is_stall(*reason.cause) && !run.profile().link.has_lanes()) {
+      refuse(place, fmt::format("reason: only links with priorities report {}; add "
+                                "'profile: {{link: {{priorities: true}}}}'",
+                                info(*reason.cause).name));
+    }
+    if (reason.cause && is_of_queue_checks(*reason.cause) && !run.profile().queue_checks) {
       refuse(place,
              fmt::format(
                  "reason: only the queue checks find {}; add 'profile: {{queue_checks: true}}'",
