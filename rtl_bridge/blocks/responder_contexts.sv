@@ -17,7 +17,6 @@ module responder_contexts
   input  logic                           cfg_wvalid_i,
   output logic                           cfg_wready_o,
   input  logic [31:0]                    cfg_wdata_i,
-  input  logic [3:0]                     cfg_wstrb_i,
   output logic                           cfg_bvalid_o,
   input  logic                           cfg_bready_i,
   output logic [1:0]                     cfg_bresp_o,
@@ -68,9 +67,11 @@ module responder_contexts
   } region_t;
 
   // Registers below these are operands. Writing an index here takes them over.
-  localparam logic [31:0] RegMac = 32'h40;
-  localparam logic [31:0] RegConnection = 32'h44;
-  localparam logic [31:0] RegRegion = 32'h48;
+  typedef enum logic [31:0] {
+    RegMac        = 32'h40,
+    RegConnection = 32'h44,
+    RegRegion     = 32'h48
+  } command_e;
 
   logic [47:0]            mac_q;
   logic [Connections-1:0] open_q;
@@ -104,7 +105,7 @@ module responder_contexts
   assign new_psn_o     = operands_q[3][23:0];
 
   always_ff @(posedge clk_i) begin
-    if (take && cfg_awaddr_i < RegMac) operands_q[cfg_awaddr_i[5:2]] <= cfg_wdata_i;
+    if (take && cfg_awaddr_i[31:6] == '0) operands_q[cfg_awaddr_i[5:2]] <= cfg_wdata_i;
     if (take && cfg_awaddr_i == RegMac) mac_q <= {operands_q[0][15:0], cfg_wdata_i};
     if (connect_o) begin
       qpns_q[new_slot_o]        <= operands_q[0][23:0];
@@ -179,8 +180,5 @@ module responder_contexts
   assign covered_o    = has_region && region.rights.pd == connection.rights.pd &&
                         (is_read_i ? region.rights.readable : region.rights.writable) &&
                         {1'b0, address_i - region.start} + 65'(length_i) <= 65'(region.length);
-
-  logic unused_strobes;
-  assign unused_strobes = ^cfg_wstrb_i;
 
 endmodule

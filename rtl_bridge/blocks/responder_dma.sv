@@ -3,7 +3,9 @@
 module responder_dma
   import hcasim_pkg::*;
 #(
-  parameter int unsigned DataBytes = 8
+  parameter int unsigned DataBytes = 8,
+  // No burst crosses a multiple of 2^BurstBits beats, and so none crosses 4 KiB.
+  parameter int unsigned BurstBits = 5
 ) (
   input  logic                   clk_i,
   input  logic                   rst_ni,
@@ -50,8 +52,6 @@ module responder_dma
 );
 
   localparam int unsigned LaneBits = $clog2(DataBytes);
-  // No burst crosses a multiple of this many beats, and so none crosses 4 KiB.
-  localparam int unsigned BurstBits = 5;
 
   typedef logic [12-LaneBits:0] word_t;
 
@@ -60,31 +60,30 @@ module responder_dma
   ////////////
 
   // Beats count from the aligned word that holds `address_i`, and so do `first` and `stop`.
-  word_t       beats, asked_q, moved_q, open_bursts_q, burst_beats;
+  word_t       beats, asked_q, moved_q, open_bursts_q;
   logic [12:0] first, stop;
   logic        active, ask, answered, step;
 
-  // The beats of the burst from this one on.
-  function automatic word_t rest_of_burst(word_t beat);
-    logic [BurstBits-1:0] place = address_i[LaneBits+:BurstBits] + BurstBits'(beat);
-    word_t                room = word_t'(2 ** BurstBits) - word_t'(place);
-    return beats - beat < room ? beats - beat : room;
+  // How many beats follow this one in its burst.
+  function automatic logic [BurstBits-1:0] following(word_t beat);
+    word_t here = address_i[12:LaneBits] + beat;
+    word_t last = address_i[12:LaneBits] + beats - word_t'(1);
+    return here >> BurstBits == last >> BurstBits ? BurstBits'(last - here) : ~here[BurstBits-1:0];
   endfunction
 
-  assign active      = store_i || fetch_i;
-  assign first       = 13'(address_i[LaneBits-1:0]);
-  assign stop        = first + bytes_i;
-  assign beats       = bytes_i == '0 ? '0 : word_t'((stop - 13'd1) >> LaneBits) + word_t'(1);
-  assign burst_beats = rest_of_burst(asked_q);
+  assign active = store_i || fetch_i;
+  assign first  = 13'(address_i[LaneBits-1:0]);
+  assign stop   = first + bytes_i;
+  assign beats  = bytes_i == '0 ? '0 : word_t'((stop - 13'd1) >> LaneBits) + word_t'(1);
 
   assign mem_awvalid_o = store_i && asked_q != beats;
   assign mem_arvalid_o = fetch_i && asked_q != beats;
   assign mem_awaddr_o  = {address_i[63:LaneBits] + (64 - LaneBits)'(asked_q), LaneBits'(0)};
   assign mem_araddr_o  = mem_awaddr_o;
-  assign mem_awlen_o   = 8'(burst_beats - word_t'(1));
+  assign mem_awlen_o   = 8'(following(asked_q));
   assign mem_arlen_o   = mem_awlen_o;
   assign mem_wvalid_o  = store_i && moved_q != beats;
-  assign mem_wlast_o   = rest_of_burst(moved_q) == word_t'(1);
+  assign mem_wlast_o   = following(moved_q) == '0;
   assign mem_bready_o  = 1'b1;
   assign mem_rready_o  = 1'b1;
 
@@ -103,7 +102,7 @@ module responder_dma
     if (!active) begin
       {asked_q, moved_q, open_bursts_q, failed_o} <= '0;
     end else begin
-      if (ask) asked_q <= asked_q + burst_beats;
+      if (ask) asked_q <= asked_q + word_t'(mem_awlen_o) + word_t'(1);
       if (step) moved_q <= moved_q + word_t'(1);
       open_bursts_q <= open_bursts_q + word_t'(ask) - word_t'(answered);
       if (mem_bvalid_i && mem_bresp_i != AxiOkay) failed_o <= 1'b1;

@@ -68,7 +68,7 @@ module responder_framer
     // Of the flags, only MigReq is set.
     reply.bth       = '{opcode: opcode_i, flags: 2'b01, pad: pad, pkey: '1, qpn: qpn_i, psn: psn_i,
                         default: '0};
-    reply.extension = {aeth_i, 96'h0};
+    reply.extension = 128'(aeth_i) << 96;
   endfunction
 
   always_comb begin

@@ -20,7 +20,9 @@ module roce_responder
   input  logic                   cfg_wvalid_i,
   output logic                   cfg_wready_o,
   input  logic [31:0]            cfg_wdata_i,
+  // verilator lint_off UNUSEDSIGNAL
   input  logic [3:0]             cfg_wstrb_i,
+  // verilator lint_on UNUSEDSIGNAL
   output logic                   cfg_bvalid_o,
   input  logic                   cfg_bready_i,
   output logic [1:0]             cfg_bresp_o,
@@ -186,8 +188,8 @@ module roce_responder
   /////////////////
 
   logic [15:0] mtu;
-  logic [23:0] ahead, psns, ahead_after;
-  logic        is_ours, is_duplicate, is_next, is_early, fits, is_valid;
+  logic [23:0] ahead, psns;
+  logic        is_ours, is_duplicate, is_next, is_early, is_repeated, fits, is_valid;
   state_e      next_state;
   syndrome_e   syndrome;
 
@@ -195,11 +197,11 @@ module roce_responder
   assign psns         = is_read && range.length != '0 ? 24'((range.length - 1) >> log_mtu) + 24'd1
                                                       : 24'd1;
   assign ahead        = request.bth.psn - progress.expected_psn;
-  assign ahead_after  = ahead + psns - 24'd1;
   assign is_ours      = intact && is_request && known;
   assign is_duplicate = ahead[23];
   assign is_next      = ahead == '0;
   assign is_early     = !is_duplicate && !is_next;
+  assign is_repeated  = psns <= -ahead;  // Of a duplicate: it takes no new PSN.
   assign fits         = is_read ? payload_bytes == '0 :
                         is_last ? payload_bytes <= mtu && 32'(payload_bytes) == range.length
                                 : payload_bytes == mtu && 32'(payload_bytes) < range.length;
@@ -216,7 +218,7 @@ module roce_responder
       syndrome = NakSequence;
     end else if (is_duplicate && !is_read) begin
       if (!request.bth.ack_request) next_state = Receive;
-    end else if (is_duplicate && !(enabled && ahead_after >= 24'h80_0000)) begin
+    end else if (is_duplicate && !(enabled && is_repeated)) begin
       next_state = Receive;  // This read has not been asked for before.
     end else if (is_next && !is_valid) begin
       syndrome = NakInvalidRequest;

@@ -26,6 +26,10 @@ void Harness::halt() {
 void Harness::power_on(Ports& ports) {
   ports.check_ports();
   ports_ = &ports;
+  restart();
+}
+
+void Harness::restart() {
   // A block may have work of its own from the start.
   if (guarded(&Harness::reset)) wake();
 }
@@ -79,9 +83,10 @@ bool Harness::reset() {
       ports_->resets[index].set(active == choice.resets[index].active_high);
   };
   hold(true);
-  ports_->eval(0);
+  const uint64_t first = edge_;
+  ports_->eval((first - 1) * period_);
   const Time longest = std::max(period_, other_clocks_.longest_period());
-  while ((edge_ - 1) * period_ < choice.reset_cycles * longest) {
+  while ((edge_ - first) * period_ < choice.reset_cycles * longest) {
     fall();
     rise();
   }

@@ -50,6 +50,8 @@ class Harness {
 
   /// Checks the ports and takes the block through reset.
   void power_on(Ports& ports);
+  /// Resets a block that is idle.
+  void restart();
   /// There is something for the block.
   void wake() {
     if (state_ == State::asleep) start_clock();

@@ -5,6 +5,8 @@
 namespace hcasim::rtl {
 namespace {
 
+constexpr const char* kOnlyRc = "a peer has only RC QPs";
+
 Route route_of(Device& adapter, const QpContext& qp) {
   Route route;
   adapter.port(1).addresses.fill_route(qp.path, route);
@@ -63,7 +65,7 @@ void PeerDriver::on_state(const QpStateEvent& change) {
   const WorkQueue* qp = adapter_.queues().find(change.qpn);
   if (qp == nullptr || qp->context.role != QpRole::plain) return;
   const QpContext& context = qp->context;
-  if (context.service != Service::rc) return decline_("a peer has only RC QPs");
+  if (context.service != Service::rc) return decline_(kOnlyRc);
   verbs_qps_.insert(change.qpn);
   if (change.to == QpState::rtr) connect(change.qpn, route_of(adapter_, context), context);
   if (const auto known = connections_.find(change.qpn);
@@ -143,6 +145,8 @@ Qpn PeerDriver::sender_of(const Packet& packet) const {
 bool PeerDriver::admit(Packet& packet) {
   Transport& header = packet.transport;
   const auto known = connections_.find(header.destination);
+  // A DCT has no change of state by which it would have been declined before.
+  if (header.service == Service::dc) decline_(kOnlyRc);
   if (header.service != Service::rc || known == connections_.end()) return true;
   const bool has_verbs_qp = verbs_qps_.contains(header.destination);
   header.destination = known->second.qpn;

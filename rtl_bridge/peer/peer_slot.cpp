@@ -32,6 +32,13 @@ PeerSlot::PeerSlot(const Placement& placement, Scheduler& scheduler, const Adapt
 
 PeerSlot::~PeerSlot() = default;
 
+void PeerSlot::start_again() {
+  if (halted()) return;
+  if (scoreboard_) scoreboard_->model.forget_all();
+  restart();
+  tell(Occasion::start, {});
+}
+
 void PeerSlot::tell(Occasion occasion, Facts facts) {
   if (halted()) return;
   facts.station = around_.station;

@@ -29,6 +29,8 @@ class PeerSlot final : public Harness, public LinkEnd, AxiTarget {
 
   /// Plays that part of the mapping, before any frame that is still waiting.
   void tell(Occasion occasion, Facts facts);
+  /// Resets the idle block. It must then know no connection and no region.
+  void start_again();
   bool has_waiting_frames() const { return !waiting_.empty(); }
 
   /// If it returns false, `resume` is later called on the cable.

@@ -28,6 +28,7 @@ void ReferenceResponder::tell(Occasion occasion, const Facts& facts) {
   const auto& [key, address, length, pd, access, index] = facts.region;
   switch (occasion) {
     case Occasion::register_region:
+      keys_.insert(index_of(key));
       return keys.create(index_of(key), {pd, tag_of(key), address, length, access},
                          {address, length});
     case Occasion::deregister: keys.destroy(index_of(key)); return;
@@ -35,6 +36,12 @@ void ReferenceResponder::tell(Occasion occasion, const Facts& facts) {
     case Occasion::disconnect: device_.queues().remove(facts.connection.qpn); return;
     default: return;
   }
+}
+
+void ReferenceResponder::forget_all() {
+  QueueTable& queues = device_.queues();
+  for (const KeyIndex key : std::exchange(keys_, {})) queues.units.memory.keys.destroy(key);
+  for (const WorkQueue* qp : queues.in_order()) queues.remove(qp->number);
 }
 
 void ReferenceResponder::connect(const Connection& connection) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "model/device/device.hpp"
 #include "rtl_bridge/harness/axi_memory.hpp"
@@ -20,6 +21,7 @@ class ReferenceResponder final : HostBus, LinkEnd {
   ReferenceResponder(const AdapterProfile& profile, Mac mac, AxiTarget& memory);
 
   void tell(Occasion occasion, const Facts& facts);
+  void forget_all();
   void receive(const Packet& packet);
   /// Whether a connection to that QP has taken the request with this PSN.
   bool has_taken(Mac remote, Qpn remote_qpn, Psn psn);
@@ -39,6 +41,7 @@ class ReferenceResponder final : HostBus, LinkEnd {
   void resume() override {}
 
   AxiTarget& memory_;
+  std::set<KeyIndex> keys_;
   Scheduler scheduler_;
   const EventStream no_listeners_;
   Device device_;

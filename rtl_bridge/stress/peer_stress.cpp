@@ -1,40 +1,15 @@
 #include <set>
-#include <unordered_map>
 
-#include "rtl_bridge/stress/random_peer_tables.hpp"
+#include "rtl_bridge/stress/sparse_memory.hpp"
 #include "rtl_bridge/stress/stray_packet.hpp"
 #include "rtl_bridge/stress/stress.hpp"
 
 namespace hcasim::rtl {
 namespace {
 
-/// All 2^64 bytes. Those that were not written have values that follow from their addresses.
-class SparseMemory final : public AxiTarget {
- public:
-  bool read(uint64_t address, uint64_t /*user*/, Bytes bytes) override {
-    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = at(address + i);
-    return address >> 60 != kBrokenMemory;
-  }
-  bool write(uint64_t address, uint64_t /*user*/, ConstBytes bytes) override {
-    for (size_t i = 0; i < bytes.size(); ++i) at(address + i) = bytes[i];
-    return address >> 60 != kBrokenMemory;
-  }
-  void forget_writes() { lines_.clear(); }
-
- private:
-  using Line = std::array<uint8_t, 64>;
-
-  uint8_t& at(uint64_t address) {
-    const auto [line, is_new] = lines_.try_emplace(address / sizeof(Line));
-    for (uint64_t i = 0, mixed = line->first; is_new && i < sizeof(Line); ++i) {
-      mixed = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15 + 1;
-      line->second.at(i) = mixed >> 56;
-    }
-    return line->second.at(address % sizeof(Line));
-  }
-
-  std::unordered_map<uint64_t, Line> lines_;
-};
+/// The block is reset after so many messages, and gets full tables again a few messages later.
+constexpr uint64_t kMessagesBetweenResets = 400;
+constexpr uint64_t kMessagesAfterReset = 20;
 
 /// Plays the requesters of all connections.
 class PeerStress final : LinkEnd {
@@ -52,17 +27,19 @@ class PeerStress final : LinkEnd {
         tables_(dice_, mapping_, station_, slot_) {}
 
   uint64_t run(Jobs& jobs) {
+    settle();
     for (; jobs.remain() && !slot_.halted(); jobs.count_one()) {
+      const uint64_t place = jobs.done() % kMessagesBetweenResets;
+      if (place == kMessagesBetweenResets - kMessagesAfterReset) reset();
+      if (place == kMessagesBetweenResets - 1) fill_tables();
       if (dice_.one_in(10)) change(pick(tables_.regions));
       if (dice_.one_in(50)) change(pick(tables_.connections));
       Row& connection = pick(tables_.connections);
       if (needs_renewal_.contains(connection.index) && !dice_.one_in(4)) renew(connection);
       send_message(connection);
-      if (!dice_.one_in(20)) continue;
-      drain();
-      memory_.forget_writes();
+      if (dice_.one_in(20)) settle();
     }
-    drain();
+    settle();
     slot_.finish();
     return slot_.cycles();
   }
@@ -77,6 +54,7 @@ class PeerStress final : LinkEnd {
 
   void change(RandomPeerTables::Row<Region>& region) {
     dice_.one_in(16) ? tables_.remove(region) : tables_.renew(region);
+    memory_.add(region);
   }
   void change(Row& connection) {
     tables_.remove(connection);
@@ -87,9 +65,28 @@ class PeerStress final : LinkEnd {
     needs_renewal_.erase(connection.index);
   }
 
+  void reset() {
+    settle();
+    slot_.start_again();
+    tables_.forget_all();
+    for (const Row& connection : tables_.connections) needs_renewal_.insert(connection.index);
+  }
+  void fill_tables() {
+    tables_.renew_all();
+    settle();
+    needs_renewal_.clear();
+  }
+
   /// The RETH of a message: mostly inside a region, and often at one of its ends.
   Transport random_target(uint32_t mtu) {
     const Region& region = pick(tables_.regions);
+    // With no bytes to move, key and address do not matter.
+    if (dice_.one_in(30)) {
+      Transport nowhere;
+      dice_.draw(nowhere.remote_key);
+      dice_.draw(nowhere.remote_address);
+      return nowhere;
+    }
     const std::array<uint64_t, 4> sizes{dice_.below(20), dice_.below(mtu), dice_.below(3 * mtu),
                                         dice_.between(1, 3) * mtu + dice_.below(3) - 1};
     const uint64_t size = std::min(sizes.at(dice_.below(sizes.size())), region.length);
@@ -112,12 +109,15 @@ class PeerStress final : LinkEnd {
     const uint32_t packets = std::max<uint32_t>(divide_up(size, mtu), 1);
     if (mapping_.has(PeerFeature::read) && (!mapping_.has(PeerFeature::write) || dice_.one_in(3))) {
       header.type = read_request;
+      if (dice_.one_in(8)) repeat_read(connection, header, packets);
       send_request(connection, header, 0, packets);
       if (dice_.one_in(3)) repeat_read(connection, header, packets);
       return;
     }
     // The message then ends too early.
     if (dice_.one_in(30)) header.dma_length ^= 1U << dice_.below(32);
+    // Or it goes on when its bytes are used up.
+    if (packets > 1 && dice_.one_in(30)) header.dma_length = (packets - 1) * mtu;
     for (uint32_t packet = 0; packet < packets; ++packet) {
       const bool last = packet + 1 == packets;
       header.type = packet == 0 ? last ? write_only : write_first
@@ -148,7 +148,7 @@ class PeerStress final : LinkEnd {
   /// With the last PSN that was asked for before, or the first that was not.
   void repeat_read(const Row& connection, Transport header, uint32_t packets) {
     const Psn next = connection.context.receive_psn;
-    header.psn = next - packets - (dice_.flip() ? 0 : distance() / 2);
+    header.psn = next - packets - (dice_.flip() ? 0 : distance());
     if (dice_.flip()) {
       header.dma_length = std::max(header.dma_length, 1U << dice_.between(13, 30));
       header.psn = next + 1 - divide_up(header.dma_length, 1U << connection.context.log_mtu);
@@ -205,8 +205,11 @@ class PeerStress final : LinkEnd {
     while (slot_.has_waiting_frames() && !slot_.halted()) scheduler_.run(scheduler_.next());
   }
 
-  void drain() {
+  /// Lets the block fall idle.
+  void settle() {
     while (scheduler_.run() != Scheduler::Outcome::idle) continue;
+    memory_.clear();
+    for (const Region& region : tables_.regions) memory_.add(region);
   }
 
   /// After any NAK but for a gap the connection has failed.

@@ -25,6 +25,15 @@ RandomPeerTables::RandomPeerTables(Dice& dice, const Mapping& mapping, Station s
       station_(station),
       slot_(slot) {
   dice.draw(usual_pd_, 24);
+  renew_all();
+}
+
+void RandomPeerTables::forget_all() {
+  for (Row<Region>& region : regions) region.in_use = false;
+  for (Row<Connection>& connection : connections) connection.in_use = false;
+}
+
+void RandomPeerTables::renew_all() {
   const auto fill = [this](auto& rows) {
     for (uint32_t index = 0; index < rows.size(); ++index) {
       rows[index].index = index;

@@ -18,6 +18,9 @@ class RandomPeerTables {
 
   RandomPeerTables(Dice& dice, const Mapping& mapping, Station station, PeerSlot& slot);
 
+  void renew_all();
+  /// The block has been reset.
+  void forget_all();
   // A row that is not in use keeps its last values, for requests that come too late.
   void renew(Row<Region>& region);
   void renew(Row<Connection>& connection);
