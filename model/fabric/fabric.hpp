@@ -16,6 +16,8 @@ class Fabric : public sc_core::sc_module {
   LinkSocket& port(size_t host) { return *host_ports_.at(host); }
   /// Sends packets for a LID or a MAC address to a host.
   void add_route(uint64_t link_address, size_t host) { rules_.host_of[link_address] = host; }
+  /// For the draws of ECN. By default it is 1.
+  void seed(uint64_t value) { rules_.random.seed(std::mt19937_64::default_seed + value - 1); }
   /// Of every port of every switch.
   std::vector<SwitchCounts> counts() const;
 

@@ -75,6 +75,7 @@ struct Network::Modules {
     }
     fabric.emplace("fabric", clock, events, spec.profile.link, spec.link, spec.topology,
                    nodes.size() + (further ? 1 : 0));
+    fabric->seed(spec.seed);
     for (NodeId id = 0; id < nodes.size(); ++id) {
       nodes[id]->adapter.port.bind(fabric->port(id));
       for (const uint64_t address : addresses.link_addresses(id)) fabric->add_route(address, id);

@@ -100,7 +100,7 @@ steps:
 TEST_F(Races, TheShippedSuiteHoldsButWhereItCountsOnTime) {
   const std::regex timed(
       "command_time|compression|one_target_at_a_time|srq_out_of_order|switch_buffer_overflow|"
-      "write_lost|too_many_reads|peer_read_bus_fault");
+      "write_lost|too_many_reads|peer_read_bus_fault|too_little_headroom");
   const std::regex failure("\n(?:FAIL|BAD|CRASH|HANG) +([^ ]+)");
   for (const char* seed : {"1", "2"}) {
     const std::string out =

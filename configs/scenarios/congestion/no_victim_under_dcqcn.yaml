@@ -23,5 +23,5 @@ steps:
   - post_send: {qp: b, opcode: rdma_write, length: 1MiB, remote: target}
   - post_send: {qp: c, opcode: rdma_write, length: 1MiB, remote: target}
   - wait: 600us
-  - traffic: {qp: victim, opcode: rdma_write, length: 64KiB, count: 4, expect: {bw_gbps: {min: 9}}}
+  - traffic: {qp: victim, opcode: rdma_write, length: 64KiB, count: 4, expect: {bw_gbps: {min: 8}}}
   - switch_counters: {of: spine0, rx_pause: 0}

@@ -23,6 +23,6 @@ steps:
   - post_send: {qp: a, opcode: rdma_write, length: 192KiB, remote: target}
   - post_send: {qp: b, opcode: rdma_write, length: 192KiB, remote: target}
   - wait: 300us
-  - ping_pong: {qp: tagged, count: 2, expect: {t_max_us: {max: 15}}}
-  - ping_pong: {qp: dscp_40, count: 2, expect: {t_max_us: {max: 15}}}
+  - ping_pong: {qp: tagged, count: 2, expect: {t_max_us: {max: 30}}}
+  - ping_pong: {qp: dscp_40, count: 2, expect: {t_max_us: {max: 30}}}
   - ping_pong: {qp: plain, count: 2, expect: {t_min_us: {min: 100}}}

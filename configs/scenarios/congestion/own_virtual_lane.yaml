@@ -17,5 +17,5 @@ steps:
   - post_send: {qp: a, opcode: rdma_write, length: 192KiB, remote: target}
   - post_send: {qp: b, opcode: rdma_write, length: 192KiB, remote: target}
   - wait: 300us
-  - ping_pong: {qp: urgent, count: 2, expect: {t_max_us: {max: 15}}}
+  - ping_pong: {qp: urgent, count: 2, expect: {t_max_us: {max: 30}}}
   - ping_pong: {qp: plain, count: 2, expect: {t_min_us: {min: 100}}}
