@@ -77,7 +77,7 @@ void add_test_options(CLI::App& command, perf::Options& options) {
   command.add_flag("-F,--CPU-freq")->description("Has no effect")->group("As in perftest");
   OptionGroup{command, "Beyond perftest"}
     .value("--pattern", options.pattern, "PATTERN", "permutation (default above 2 hosts) or incast")
-    .value("--seed", options.seed, "N", "For the permutation, the flows and the losses")
+    .value("--seed", options.seed, "N", "For the permutation, the flows, the losses and ECN")
     .value("--loss", options.loss, "SHARE", "Cables lose this share of the packets, as in 1%")
     .value("--cores", options.cores, "N", "Share a sender's QPs among this many cores")
     .value("--sges", options.sges, "N", "Post each message in this many pieces")

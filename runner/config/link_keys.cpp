@@ -51,7 +51,7 @@ const Table& link_keys() {
     .key("uplink_gbps", &S::uplink_gbps, gbps(), "Data rate between switches; by default the adapter's")
     .key("uplink_latency_ns", &S::uplink_latency_ns, latency(), "Takes the place of `cable_latency_ns` between switches")
     .key("cables", &S::cables, record(cable_keys), "The hosts' cables that differ from the others")
-    .key("routing", &S::routing, text(), "How a switch chooses an uplink: `ecmp`, which is the default, or `destination`")
+    .key("routing", &S::routing, text(), "How a switch chooses an uplink: `ecmp`, which is the default, `destination`, or a name from a `--plugin`")
     .key("store_and_forward", &S::store_and_forward, flag(), "A switch waits for the whole packet, instead of cutting through")
     .key("priorities", &S::priorities, flag(), "Links have eight priorities or virtual lanes, and pause frames and credits take time. `ecn` and the keys from `trust` to `resume_offset_bytes` imply it")
     .key("trust", &S::trust, choice(kTrust), "What gives a frame's priority. The default, `both`, takes the VLAN tag if there is one, and otherwise the DSCP")
@@ -63,7 +63,7 @@ const Table& link_keys() {
     .key("resume_offset_bytes", &S::resume_offset_bytes, size(0, 1 << 30), "A pause ends this far below the threshold at which it starts; by default a quarter of that")
     .key("shared_buffer_alpha", &S::shared_buffer_alpha, real(0.001, 64), "One priority of an input may hold this much of what is free in the shared buffer")
     .key("stall_warning_us", &S::stall_warning_us, real(1, 1e7), "With `priorities`: a pause storm or a deadlock is reported once a port has been stopped for this long")
-    .key("ecn", &S::ecn, flag(), "Switches mark RoCE v2 packets that meet a queue, and adapters answer marks with CNPs")
+    .key("ecn", &S::ecn, flag(), "Ethernet switches mark packets that meet a queue, and adapters answer marks on RoCE v2 with CNPs")
     .key("ecn_min_bytes", &S::ecn_min_bytes, size(0, 1 << 30), "Kmin: no packet is marked up to this depth of its queue")
     .key("ecn_max_bytes", &S::ecn_max_bytes, size(0, 1 << 30), "Kmax: every packet is marked above this depth")
     .key("ecn_probability", &S::ecn_probability, real(0, 1), "Pmax: the share that is marked at Kmax");
@@ -73,7 +73,7 @@ const Table& link_keys() {
 const Table& congestion_keys() {
   using S = CongestionProfile;
   static const Table table = Keys<S>("congestion", "Congestion control on RoCE v2. The parameters have the names and defaults of `mlxconfig`. Rates are in Mb/s and times in microseconds.")
-    .key("control", &S::control, text(), "`dcqcn`, which is the default, or `none`")
+    .key("control", &S::control, text(), "`dcqcn`, which is the default, `none`, or a name from a `--plugin`")
     .key("rate_to_set_on_first_cnp", &S::rate_to_set_on_first_cnp, mbps(0), "A QP's rate and target rate after its first CNP; 0 is 85% of the line")
     .key("initial_alpha_value", &S::initial_alpha_value, integer(1, 1024), "Its alpha then, in 1024ths")
     .key("dce_tcp_g", &S::dce_tcp_g, integer(0, 1023), "The 1024ths of alpha that an update keeps. The rest is 1 if a CNP has come, and otherwise 0")

@@ -118,7 +118,7 @@ const Table& scenario_keys() {
     .key("profile", &S::profile, record(profile_keys), "Keys of the adapter's profile to change")
     .key("link", &S::link, choice(names::kLinks), "The link layer of every port")
     .key("fabric", &S::fabric, choice(names::kFabrics), "One switch for all hosts, or a cable between two")
-    .key("seed", &S::seed, integer(), "For jitter, and the faults that hit a share of the packets")
+    .key("seed", &S::seed, integer(), "For jitter, ECN's marks, and the faults that hit a share of the packets")
     .key("jitter", &S::jitter, flag(), "Vary, by the seed, the delays and orders that the specification leaves open")
     .key("vars", &S::vars, anything(), "Values by name: `$size` anywhere stands for `vars.size`. Also a place for YAML anchors")
     .key("sweep", &S::sweep, anything(), "Lists of values by the path of their key: one run for each combination")

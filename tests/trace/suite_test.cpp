@@ -29,9 +29,10 @@ std::string headers_of(const Line& packet) {
   const std::map<std::string_view, int> services{
       {"rc", 0}, {"uc", 1}, {"ud", 3}, {"xrc", 5}, {"dc", 6}};
   const auto* type = std::ranges::find(kPacketTraits, packet["op"], &PacketTraits::name);
-  return fmt::format("{}\t{}\t{}\t{}",
-                     services.at(packet["service"]) << 5 | (type - kPacketTraits.begin()),
-                     packet["psn"], packet["vlan"], packet["priority"]);
+  const int64_t opcode = packet["op"] == "cnp"
+                             ? 0x81
+                             : services.at(packet["service"]) << 5 | (type - kPacketTraits.begin());
+  return fmt::format("{}\t{}\t{}\t{}", opcode, packet["psn"], packet["vlan"], packet["priority"]);
 }
 
 TEST_F(ShippedSuite, WiresharkFindsInTheCapturesWhatTheTracesSay) {
@@ -50,13 +51,15 @@ TEST_F(ShippedSuite, WiresharkFindsInTheCapturesWhatTheTracesSay) {
     Line line;
     for (const std::string& text : lines_of(contents_of(trace))) {
       line.parse(text);
-      if (!line.is_remark()) expected.push_back(line["op"] == "frame" ? "" : headers_of(line));
+      // Traces have no lines for the pause frames that ports make, so none is compared.
+      if (line.is_remark() || line["to"] == "0x180c2000001") continue;
+      expected.push_back(line["op"] == "frame" ? "" : headers_of(line));
     }
   }
-  const std::vector<std::string> found = lines_of(
-      output_of("mergecap -a -w all.pcapng" + captures +
-                " && tshark -n -r all.pcapng -T fields -E occurrence=f -e infiniband.bth.opcode "
-                "-e infiniband.bth.psn -e vlan.id -e vlan.priority"));
+  const std::vector<std::string> found = lines_of(output_of(
+      "mergecap -a -w all.pcapng" + captures +
+      " && tshark -n -r all.pcapng -Y !macc -T fields -E occurrence=f -e infiniband.bth.opcode "
+      "-e infiniband.bth.psn -e vlan.id -e vlan.priority"));
   ASSERT_EQ(found.size(), expected.size());
   for (size_t i = 0; i < found.size(); ++i) {
     if (expected[i].empty()) continue;
