@@ -5,6 +5,7 @@
 #include "report_assets.hpp"
 #include "runner/output/escape.hpp"
 #include "runner/trace/base/request_tracker.hpp"
+#include "runner/trace/report/nanoseconds.hpp"
 #include "runner/trace/text/kinds.hpp"
 
 namespace hcasim::runner {
@@ -54,7 +55,7 @@ void ReportPage::add(const RunTitle& title, const RunResult& result, std::string
                   R"("time":{},"measurements":{},"faults":{}}})",
                   json_string(title.scenario), json_string(title.adapter),
                   json_list(title.sweep, setting), name(result.verdict),
-                  json_string(result.message), static_cast<double>(result.time) / kNanosecond,
+                  json_string(result.message), nanoseconds(result.time),
                   json_list(result.measurements, measurement), json_list(result.faults, fault)));
   // Apart from the above, so that the page parses it only when the run is shown.
   write_data("summary", summary.empty() ? "null" : summary);

@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include "runner/output/escape.hpp"
+#include "runner/trace/report/nanoseconds.hpp"
 
 namespace hcasim::runner {
 namespace {
 
 constexpr size_t kEventsPerListedRequest = 10;
 constexpr size_t kSlowestRequests = 20;
-
-double nanoseconds(Time time) { return static_cast<double>(time) / kNanosecond; }
+constexpr size_t kEventsPerSeries = 100;
+constexpr size_t kMostSeries = 64;
 
 }  // namespace
 
@@ -20,10 +21,13 @@ RunSummary::RunSummary(const Subject& subject, LineKinds kinds, size_t most_even
       text_(subject),
       tracker_(subject.family.cqe, [this](const TrackedRequest& done) { add_request(done); }),
       sample_(most_events),
-      most_requests_(most_events / kEventsPerListedRequest) {}
+      fabric_(subject),
+      most_requests_(most_events / kEventsPerListedRequest),
+      most_series_(std::min(most_events / kEventsPerSeries, kMostSeries)) {}
 
 void RunSummary::on_event(const Event& event) {
   tracker_.on_event(event);
+  fabric_.on_event(event);
   const auto* why = std::get_if<ReasonEvent>(&event.data);
   if (why == nullptr && !kinds_.selects(event)) return;
   ++counts_[raw(kind_of(event))];
@@ -83,11 +87,11 @@ std::string RunSummary::json() {
   };
   return fmt::format(
       R"({{"family":"{}","link":"{}","hosts":{},"counts":[{}],"totals":{},"requests":{},)"
-      R"("reasons":{},"events":{}}})",
+      R"("reasons":{},"events":{},"fabric":{}}})",
       subject_.family.name, subject_.link == LinkType::ethernet ? "Ethernet" : "InfiniBand",
       json_list(subject_.names.hosts(), json_string), fmt::join(counts_, ","),
       json_list(totals_, total), json_list(first_requests_, std::identity{}),
-      json_list(reasons_, reason), json_list(sample_.finish(), event));
+      json_list(reasons_, reason), json_list(sample_.finish(), event), fabric_.json(most_series_));
 }
 
 }  // namespace hcasim::runner

@@ -2,6 +2,7 @@
 
 #include "runner/trace/base/request_tracker.hpp"
 #include "runner/trace/report/event_sample.hpp"
+#include "runner/trace/report/fabric_history.hpp"
 #include "runner/trace/text/event_text.hpp"
 #include "runner/trace/text/kinds.hpp"
 
@@ -14,7 +15,8 @@ class RunSummary : public Recorder {
   RunSummary(const Subject& subject, LineKinds kinds, size_t most_events);
 
   EventKinds wanted() const override {
-    return RequestTracker::kKinds | kEventKinds<ReasonEvent> | kinds_.events();
+    return RequestTracker::kKinds | FabricHistory::kKinds | kEventKinds<ReasonEvent> |
+           kinds_.events();
   }
   void on_event(const Event& event) override;
   void finish() override { tracker_.finish(); }
@@ -42,7 +44,9 @@ class RunSummary : public Recorder {
   EventText text_;
   RequestTracker tracker_;
   EventSample sample_;
+  FabricHistory fabric_;
   size_t most_requests_;
+  size_t most_series_;
   std::array<uint64_t, kLineKindNames.size()> counts_{};
   /// By opcode.
   std::map<std::string, Totals> totals_;

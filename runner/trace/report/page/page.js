@@ -40,8 +40,10 @@ function sectionsOf(summary) {
   const events = summary.events.map(parseEvent);
   const cqes = events.filter(({kind}) => kind === "cqe");
   const ladder = events.length > 0 && new Ladder(events, summary);
+  const plots = fabricPlots(summary.fabric);
   return [
     summary.reasons.length > 0 && section("Reasons", reasonTable(summary.reasons, events, ladder)),
+    plots && section("Traffic over time", plots),
     ladder && section("Host, adapter and wire", ladder.node),
     summary.totals.length > 0 && section("Where the time went", requestTimes(summary)),
     cqes.length > 0 && section("Completions", completionCards(cqes, summary.family)),

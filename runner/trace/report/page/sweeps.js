@@ -3,9 +3,9 @@
 const PLOT = {width: 440, height: 230, left: 64, right: 24, top: 10, bottom: 36};
 const LINE_COLOURS = [0, 5, 3, 7, 2, 4, 8, 1].map((index) => COLOURS[index]);
 
-/** Round values from 0 up to at least `highest`. */
-function ticksTo(highest) {
-  const rough = (highest || 1) / 4;
+/** Round values from 0 up to at least `highest`, in about so many steps. */
+function ticksTo(highest, steps = 4) {
+  const rough = (highest || 1) / steps;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= rough);
   return Array.from({length: Math.ceil((highest || 1) / step) + 1}, (_, index) => index * step);
