@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runner/config/byte_order_mark.hpp"
+
 namespace hcasim::runner {
 namespace {
 
@@ -31,9 +33,7 @@ std::string_view advice_on_tag(std::string_view tag) {
 std::string_view written_tag(std::string_view text, size_t position) {
   // Positions count in UTF-8, from behind the byte-order mark.
   if (text.substr(0, 4).find('\0') != std::string_view::npos) return {};
-  if (constexpr std::string_view kMark = "\xef\xbb\xbf"; text.starts_with(kMark)) {
-    position += kMark.size();
-  }
+  if (text.starts_with(kByteOrderMark)) position += kByteOrderMark.size();
   constexpr std::string_view kEnds = " \t\r\n,]}";
   if (position < text.size() && text[position] == '&') {
     position = text.find_first_not_of(" \t\r\n", text.find_first_of(kEnds, position));

@@ -22,7 +22,8 @@ TEST_F(Flows, ReadsTheUsualFormsOfADistribution) {
   // Half the flows have 100 bytes, and the others are even between that and 1,100.
   for (const char* text :
        {"100 50\n1100 100\n", "100,0\r\n100,0.5\r\n1.1e3,1\r\n",
-        "# size\n100 1 0.5\n\n1100\t1\t1 # all", "350.0\n100 0.5\n1100 0.99999"}) {
+        "# size\n100 1 0.5\n\n1100\t1\t1 # all", "350.0\n100 0.5\n1100 0.99999",
+        "\xef\xbb\xbf\"100\", \"50\",\r\n,,\r\n1100, 100,", "# size\r100 0.5\r1100 1\r"}) {
     write("sizes.txt", text);
     const SizeDistribution sizes = sizes_in("sizes.txt");
     EXPECT_NEAR(sizes.mean(), 350, 0.01) << text;
@@ -108,6 +109,10 @@ TEST_F(Flows, BadInputIsRefusedWithItsPlace) {
       {"flows --sizes in", "10 0.5\n5 1", "in:2: the size or the share is below"},
       {"flows --sizes in", "10 0.5\n20 0.9", "in:2: the last share is 0.9"},
       {"flows --sizes in", "size cdf\n", "in:1: size: expected a number"},
+      {"flows --sizes in", "1,000 0.5\n2,000 1", "in:1: part the columns by spaces or by commas"},
+      {"flows --sizes in", "10;50,5\n20;100", "in:1: part the columns by spaces or by commas"},
+      {"flows --sizes in", "10 nan\n20 1", "in:1: share: expected a number"},
+      {"flows --file in", "0,1,8,,3", "in:1: a cell is empty"},
       {"flows --sizes in", "0 1", "all its flows have 0 bytes"},
       {"flows --sizes in", "", "it has no sizes"},
       {"flows --sizes absent", "", "absent: cannot be read"},
@@ -129,6 +134,8 @@ TEST_F(Flows, BadInputIsRefusedWithItsPlace) {
     EXPECT_EQ(ended.status, 2) << arguments;
     EXPECT_THAT(ended.err, HasSubstr(message)) << arguments;
   }
+  write("in", std::string{'\xff', '\xfe', '8', 0, ' ', 0, '1', 0});
+  EXPECT_THAT(hcasim("perf flows --sizes in").err, HasSubstr("in: this is not UTF-8 text"));
 }
 
 TEST_F(Flows, AScenarioFindsItsFilesBesideItAndTracesOnlyItsFlows) {

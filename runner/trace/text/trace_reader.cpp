@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "runner/config/byte_order_mark.hpp"
 #include "runner/input_error.hpp"
 
 namespace hcasim::runner {
@@ -13,7 +14,6 @@ TraceReader::TraceReader(std::filesystem::path path) : path_(std::move(path)), f
   if (!file_) {
     throw InputError(fmt::format("{}: cannot read the trace: {}", path_.string(), strerror(errno)));
   }
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   read_text();
   if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
   if (!text_.starts_with(kTraceMagic)) refuse("this is not a trace of hcasim");
