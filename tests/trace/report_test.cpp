@@ -1,3 +1,6 @@
+#include <random>
+
+#include "runner/trace/report/time_series.hpp"
 #include "tests/trace/fixture.hpp"
 
 namespace hcasim::runner {
@@ -99,6 +102,86 @@ TEST_F(Report, PlotsASweep) {
       say(all(".plot polyline").length, "lines,", all(".plot circle").length, "dots,",
           heights[0].y > heights[1].y && heights[1].y > heights[2].y ? "rising" : "not rising");)"),
             "2 lines, 6 dots, rising");
+}
+
+TEST_F(Report, PlotsTheFlowsTheQueueAndThePausesOfAnIncast) {
+  write("incast.yaml", R"(
+adapter: connectx-5
+link: ethernet
+fabric: switch
+profile: {link: {priorities: true, switch_buffer_bytes: 100000}}
+hosts: {sink: {}, '<i>': {}, other: {}}
+steps:
+  - flows:
+      qp: {mtu: 4096}
+      list:
+        - {from: '<i>', to: sink, size: 4000000, priority: 3}
+        - {from: other, to: sink, size: 8000000, priority: 3}
+)");
+  run("incast.yaml --report report.html");
+  // Two flows share 98 Gb/s of payload, each stopped for half the time, until one is left.
+  EXPECT_EQ(browse(R"(
+      const {flows, queues, pauses} = readJson(summaries[0]).fabric;
+      const near = (value, wanted, share) => Math.abs(value / wanted - 1) < share || `${value}`;
+      const meanOf = (values) => sum(values) / values.length;
+      const {values} = flows.series[1];
+      const shared = 2 * 4e6 * 8 / 98;
+      say(near(meanOf(values.slice(0, 0.6 * values.length)), 49, 0.05), near(values.at(-9), 98, 0.01));
+      say(near(Math.max(...queues.series[0].values), 2 * 100000, 0.15));
+      say(...pauses.series.map(({integral}) => near(integral, shared / 2, 0.05)));
+      say(text(".histories label"));
+      say(text(".pauses g text"), all(".history polyline").length, all("main i").length);
+      const picked = all(".histories label")[1];
+      picked.dispatchEvent(new MouseEvent("mouseenter"));
+      hover(picked);
+      say(text("#tip").split(" at ")[0], all(".dim").length);)"),
+            "true true\ntrue\ntrue true\n"
+            "<i> to sink, QP flow#1|other to sink, QP flow#2|leaf0:1 priority 3\n"
+            "<i> priority 3|other priority 3 3 0\n"
+            "other to sink, QP flow#2\n8 MB 1");
+}
+
+TEST_F(Report, ShowsAPauseStormAndPlotsNothingOfOnePacket) {
+  run("'" HCASIM_SOURCE_DIR
+      "/configs/scenarios/congestion/pause_storm.yaml' inline_read.yaml --adapter connectx-5 "
+      "--report report.html");
+  EXPECT_THAT(browse(R"(
+      say(text(".histories .failed"));
+      say(text(".pauses g text"), all(".pauses .stall").length);
+      open(1);
+      say(all(".histories").length, "plots");)"),
+              AllOf(HasSubstr("pause storm: host0 takes no packets"),
+                    testing::ContainsRegex("\n.*leaf0:1.*spine0:1 1\n0 plots")));
+}
+
+TEST_F(Report, PlotsOnlyTheLargestOfManyFlows) {
+  ASSERT_EQ(hcasim("perf flows --scale 0.01 -n 300 --hosts 4 --report report.html").status, 0);
+  EXPECT_THAT(browse(R"(say(text(".histories h4"), all(".rates polyline").length);)"),
+              testing::ContainsRegex("the 64 largest of 300.* 64$"));
+}
+
+TEST(TimeSeries, KeepsItsIntegralAndItsPeakInFewIntervals) {
+  for (const uint64_t seed : {1, 2, 3, 4}) {
+    std::mt19937_64 random(seed);
+    TimeSeries series;
+    Time now = random() % kSecond;
+    double integral = 0;
+    double peak = 0;
+    for (int span = 0; span < 2000; ++span) {
+      const Time length = 1 + random() % (Time{1} << random() % (10 * seed));
+      const auto level = static_cast<double>(random() % 1000);
+      series.add(now, now + length, level);
+      now += length + random() % 2 * length;
+      integral += level * static_cast<double>(length) / kNanosecond;
+      peak = std::max(peak, level);
+    }
+    EXPECT_NEAR(series.integral() / integral, 1, 1e-9);
+    EXPECT_EQ(series.peak(), peak);
+    const std::string json = series.json("", TimeSeries::Statistic::mean);
+    const size_t intervals = 1 + std::count(json.begin() + json.find('['), json.end(), ',');
+    EXPECT_GT(intervals, TimeSeries::kMostIntervals / 2);
+    EXPECT_LE(intervals, TimeSeries::kMostIntervals);
+  }
 }
 
 TEST_F(Report, StaysSmallAtAMillionEventsAndKeepsTheErrorInTheMiddle) {
