@@ -142,16 +142,27 @@ steps:
 }
 
 TEST_F(Report, ShowsAPauseStormAndPlotsNothingOfOnePacket) {
-  run("'" HCASIM_SOURCE_DIR
-      "/configs/scenarios/congestion/pause_storm.yaml' inline_read.yaml --adapter connectx-5 "
-      "--report report.html");
+  write("storm.yaml", R"(
+adapter: connectx-5
+link: ethernet
+fabric: switch
+profile: {link: {priorities: true, switch_buffer_bytes: 4KiB, stall_warning_us: 100}}
+qps: {raw: {host: sink, type: raw_packet}, a: {host: source, peer: b}, b: {host: sink}}
+buffers: {target: {host: sink, size: 256KiB}}
+steps:
+  # The longest pause, which at 100 Gb/s is 335 us.
+  - post_send: {qp: raw, data: {hex: 0180c2000001 020000000001 8808 0101 0001 ffff}}
+  - post_send: {qp: a, opcode: rdma_write, length: 256KiB, remote: target}
+  - poll: {cq: a, expect: [{count: 1}]}
+)");
+  run("storm.yaml inline_read.yaml --report report.html");
   EXPECT_THAT(browse(R"(
       say(text(".histories .failed"));
       say(text(".pauses g text"), all(".pauses .stall").length);
       open(1);
       say(all(".histories").length, "plots");)"),
               AllOf(HasSubstr("pause storm: host0 takes no packets"),
-                    testing::ContainsRegex("\n.*leaf0:1.*spine0:1 1\n0 plots")));
+                    HasSubstr("\nsource|leaf0:1 1\n0 plots")));
 }
 
 TEST_F(Report, PlotsOnlyTheLargestOfManyFlows) {

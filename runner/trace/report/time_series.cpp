@@ -56,13 +56,18 @@ double TimeSeries::integral() const {
   return sum;
 }
 
+double TimeSeries::mean_at(size_t index) const {
+  const Time length = std::min(width_, end_ - start_ - index * width_);
+  const double integral = intervals_[index].integral;
+  if (length == width_ || index == 0) return integral / nanoseconds(length);
+  // The last interval may be a sliver with one packet in it, which alone would be a spike.
+  return (intervals_[index - 1].integral + integral) / nanoseconds(width_ + length);
+}
+
 std::string TimeSeries::json(std::string_view name, Statistic statistic) const {
   std::vector<double> values;
-  for (const Interval& interval : intervals_) {
-    // The last interval stops at the end.
-    const Time length = std::min(width_, end_ - start_ - values.size() * width_);
-    values.push_back(statistic == Statistic::peak ? interval.peak
-                                                  : interval.integral / nanoseconds(length));
+  for (size_t index = 0; index < intervals_.size(); ++index) {
+    values.push_back(statistic == Statistic::peak ? intervals_[index].peak : mean_at(index));
   }
   return fmt::format(
       R"({{"name":{},"start":{},"end":{},"step":{},"integral":{},"values":[{:.4g}]}})",

@@ -35,6 +35,7 @@ class TimeSeries {
   };
 
   void widen();
+  double mean_at(size_t index) const;
 
   Time start_ = 0;
   Time end_ = 0;

@@ -63,7 +63,7 @@ function showRun() {
       faint(facts.join(" · "))),
     run.message && html("pre", {}, run.message),
     run.faults.length > 0 && section("Faults", faultTable(run.faults)),
-    run.point.length > 0 && section("Sweep", sweepPlots(sweep)),
+    run.point.length > 0 && sweep.length > 1 && section("Sweep", sweepPlots(sweep)),
     summary ? sectionsOf(summary) : []));
   markCurrentRun();
 }
