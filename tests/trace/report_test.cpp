@@ -155,7 +155,7 @@ steps:
   - post_send: {qp: a, opcode: rdma_write, length: 256KiB, remote: target}
   - poll: {cq: a, expect: [{count: 1}]}
 )");
-  run("storm.yaml inline_read.yaml --report report.html");
+  ASSERT_EQ(hcasim("run storm.yaml inline_read.yaml --report report.html").status, 1);
   EXPECT_THAT(browse(R"(
       say(text(".histories .failed"));
       say(text(".pauses g text"), all(".pauses .stall").length);
@@ -188,8 +188,8 @@ TEST(TimeSeries, KeepsItsIntegralAndItsPeakInFewIntervals) {
     }
     EXPECT_NEAR(series.integral() / integral, 1, 1e-9);
     EXPECT_EQ(series.peak(), peak);
-    const std::string json = series.json("", TimeSeries::Statistic::mean);
-    const size_t intervals = 1 + std::count(json.begin() + json.find('['), json.end(), ',');
+    const std::string text = series.json("", TimeSeries::Statistic::mean);
+    const size_t intervals = 1 + std::count(text.begin() + text.find('['), text.end(), ',');
     EXPECT_GT(intervals, TimeSeries::kMostIntervals / 2);
     EXPECT_LE(intervals, TimeSeries::kMostIntervals);
   }
