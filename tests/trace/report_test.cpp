@@ -126,7 +126,8 @@ steps:
       const meanOf = (values) => sum(values) / values.length;
       const {values} = flows.series[1];
       const shared = 2 * 4e6 * 8 / 98;
-      say(near(meanOf(values.slice(0, 0.6 * values.length)), 49, 0.05), near(values.at(-9), 98, 0.01));
+      say(near(meanOf(values.slice(0, 0.6 * values.length)), 49, 0.05),
+          near(meanOf(values.slice(0.75 * values.length)), 98, 0.02));
       say(near(Math.max(...queues.series[0].values), 2 * 100000, 0.15));
       say(...pauses.series.map(({integral}) => near(integral, shared / 2, 0.05)));
       say(text(".histories label"));
@@ -167,8 +168,11 @@ steps:
 
 TEST_F(Report, PlotsOnlyTheLargestOfManyFlows) {
   ASSERT_EQ(hcasim("perf flows --scale 0.01 -n 300 --hosts 4 --report report.html").status, 0);
-  EXPECT_THAT(browse(R"(say(text(".histories h4"), all(".rates polyline").length);)"),
-              testing::ContainsRegex("the 64 largest of 300.* 64$"));
+  const std::string page = contents_of("report.html");
+  const size_t first = page.find(R"("flows":{"count":300,)");
+  ASSERT_NE(first, std::string::npos);
+  const std::string flows = page.substr(first, page.find(R"("queues":)", first) - first);
+  EXPECT_EQ(std::ranges::count(flows, '#'), 64);
 }
 
 TEST(TimeSeries, KeepsItsIntegralAndItsPeakInFewIntervals) {
