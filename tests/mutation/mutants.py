@@ -41,7 +41,8 @@ OPERATORS: list[tuple[str, Replacement]] = [
 ]
 
 DECLARATION = re.compile(
-    r"\s*(input|output|logic|typedef|parameter|module|package|function|import|for|`include|\w+_[te] )"
+    r"\s*(input|output|logic|typedef|parameter|module|package|function|import|for|"
+    r"`include|\w+_[te] )"
 )
 
 

@@ -59,7 +59,11 @@ def survives(hcasim: Path, folder: Path, block: str, stimulus: list[Path]) -> bo
 
 def stimulus_for(block: str) -> list[Path]:
     """The whole suite, with the random steps first, since they kill the most."""
-    own = [path for path in (SUITE / "rtl").glob("*.yaml") if f"slot: {SLOTS[block]}" in path.read_text()]
+    own = [
+        path
+        for path in (SUITE / "rtl").glob("*.yaml")
+        if f"slot: {SLOTS[block]}" in path.read_text()
+    ]
     return [*sorted(own), SUITE]
 
 
