@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,10 +70,7 @@ fs::path library_for(const Choice& choice, const fs::path& prefix) {
   return line_from(std::move(command));
 }
 
-}  // namespace
-
-Design load_design(Choice choice, const fs::path& prefix) {
-  const fs::path path = library_for(choice, prefix);
+const abi::Module& load_module(const fs::path& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw Refusal(dlerror());
   const auto* module = static_cast<const abi::Module*>(dlsym(library, abi::kSymbol));
@@ -80,7 +78,26 @@ Design load_design(Choice choice, const fs::path& prefix) {
     throw Refusal(fmt::format("{} is no block for this hcasim; build it with hcasim_add_rtl_block",
                               path.string()));
   }
-  return {std::move(choice), module};
+  return *module;
+}
+
+}  // namespace
+
+Design load_design(Choice choice, const fs::path& prefix) {
+  const fs::path path = library_for(choice, prefix);
+  return {.choice = std::move(choice), .module = &load_module(path), .library = path};
+}
+
+const abi::Module& module_for_instance(const Design& design) {
+  if (!design.module->uses_vpi) return *design.module;
+  // It stays open, since dlopen takes a name that it has seen for the same library.
+  const fs::path copy = fmt::format("/proc/self/fd/{}", memfd_create("block", MFD_CLOEXEC));
+  std::error_code error;
+  if (!fs::copy_file(design.library, copy, fs::copy_options::overwrite_existing, error)) {
+    throw Refusal(fmt::format("cannot copy {} for a further instance that uses VPI: {}",
+                              design.library.string(), error.message()));
+  }
+  return load_module(copy);
 }
 
 }  // namespace hcasim::rtl

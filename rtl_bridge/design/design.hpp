@@ -19,10 +19,15 @@ struct Design {
   std::function<std::unique_ptr<StandIn>()> make_stand_in;
   /// Of a peer.
   Mapping mapping;
+  /// The shared object.
+  std::filesystem::path library;
 };
 
 /// Verilates the block unless it is prebuilt or in the cache. `prefix` is where hcasim is
 /// installed, or its build tree. Throws a Refusal.
 Design load_design(Choice choice, const std::filesystem::path& prefix);
+
+/// The design's module, or a new copy of it if instances cannot share one. Throws a Refusal.
+const abi::Module& module_for_instance(const Design& design);
 
 }  // namespace hcasim::rtl

@@ -6,6 +6,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 namespace hcasim::rtl {
 namespace {
@@ -15,19 +16,21 @@ std::string describe(bool is_input, uint32_t width) {
                      width == 1 ? "" : "s");
 }
 
-abi::Instance* create(const Design& design, uint32_t seed, const std::string& waves) {
+abi::Instance* create(const abi::Module& module, const Choice& choice, uint32_t seed,
+                      const std::string& waves) {
   std::vector<const char*> plusargs;
-  for (const std::string& word : design.choice.plusargs) plusargs.push_back(word.c_str());
-  const abi::Settings settings{seed, design.choice.power_up,
-                               waves.empty() ? nullptr : waves.c_str(), plusargs.data(),
-                               static_cast<uint32_t>(plusargs.size())};
-  return design.module->create(&settings);
+  for (const std::string& word : choice.plusargs) plusargs.push_back(word.c_str());
+  const abi::Settings settings{seed, choice.power_up, waves.empty() ? nullptr : waves.c_str(),
+                               plusargs.data(), static_cast<uint32_t>(plusargs.size())};
+  return module.create(&settings);
 }
 
 }  // namespace
 
 Block::Block(const Design& design, uint32_t seed, const std::string& waves)
-    : design_(design), instance_(create(design, seed, waves), design.module->destroy) {
+    : design_(design),
+      module_(module_for_instance(design)),
+      instance_(create(module_, design.choice, seed, waves), module_.destroy) {
   if (design.make_stand_in) stand_in_ = design.make_stand_in();
   if (!instance_ && !stand_in_) throw Refusal(fmt::format("cannot write the waves to {}", waves));
   for (const abi::Port& port : ports()) {
@@ -47,7 +50,7 @@ void Block::tie(const Choice::Tie& tie) {
 std::string Block::coverage() const {
   const int file = memfd_create("coverage", MFD_CLOEXEC);
   const std::string path = fmt::format("/proc/self/fd/{}", file);
-  design_.module->write_coverage(instance_.get(), path.c_str());
+  module_.write_coverage(instance_.get(), path.c_str());
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   ::close(file);

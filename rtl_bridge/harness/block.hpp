@@ -30,10 +30,10 @@ class Block {
     if (stand_in_) [[unlikely]] {
       return stand_in_->eval(time);
     }
-    if (const char* why = design_.module->eval(instance_.get(), time)) throw Misbehaviour(why);
+    if (const char* why = module_.eval(instance_.get(), time)) throw Misbehaviour(why);
   }
   void run_final_blocks(Time time) {
-    if (const char* why = design_.module->finish(instance_.get(), time))
+    if (const char* why = module_.finish(instance_.get(), time))
       throw Misbehaviour(std::string("in a final block: ") + why);
   }
   /// In Verilator's format.
@@ -42,14 +42,13 @@ class Block {
   void close() { instance_.reset(); }
 
  private:
-  std::span<const abi::Port> ports() const {
-    return {design_.module->ports, design_.module->port_count};
-  }
+  std::span<const abi::Port> ports() const { return {module_.ports, module_.port_count}; }
   const abi::Port* find(std::string_view name) const;
   void tie(const Choice::Tie& tie);
   Pin claim(const std::string& name, uint32_t width, bool is_input);
 
   const Design& design_;
+  const abi::Module& module_;
   std::unique_ptr<abi::Instance, void (*)(abi::Instance*)> instance_;
   std::unique_ptr<StandIn> stand_in_;
   std::vector<const abi::Port*> claimed_;

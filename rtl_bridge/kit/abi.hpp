@@ -45,6 +45,8 @@ struct Module {
   const char* (*finish)(Instance* instance, uint64_t picoseconds);
   /// In Verilator's format. Null if the module was built without coverage.
   void (*write_coverage)(Instance* instance, const char* path);
+  /// VPI knows of one simulation, so each instance then needs its own copy of the shared object.
+  bool uses_vpi;
 };
 
 }  // namespace hcasim::rtl::abi

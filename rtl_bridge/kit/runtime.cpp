@@ -13,7 +13,8 @@ namespace {
 std::string last_error;
 
 void stop(const char* file, int line, const std::string& what) {
-  const std::string place = *file != 0 ? file + (':' + std::to_string(line)) + ": " : "";
+  const bool has_place = file != nullptr && *file != 0;
+  const std::string place = has_place ? file + (':' + std::to_string(line)) + ": " : "";
   const std::string error = std::exchange(last_error, {});
   std::string& why = hcasim::rtl::abi::why_stopped;
   if (why.empty()) why = error.empty() ? place + what : error;

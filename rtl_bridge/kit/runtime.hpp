@@ -56,8 +56,7 @@ struct InstanceOf final : Instance {
   static const char* eval(Instance* instance, uint64_t picoseconds) {
     auto& self = *static_cast<InstanceOf*>(instance);
     for (uint64_t next = 0; (next = self.next_event()) < picoseconds;) {
-      // All instances share VPI's timers, and each has a time of its own.
-      if (const char* why = self.step(std::max(next, self.context.time()))) return why;
+      if (const char* why = self.step(next)) return why;
     }
     return self.step(picoseconds);
   }

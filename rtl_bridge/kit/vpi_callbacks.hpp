@@ -17,6 +17,8 @@ namespace hcasim::rtl::abi {
 /// Verilator leaves it to the main loop to call what a design has registered through VPI.
 class VpiCallbacks {
  public:
+  static constexpr bool kInUse = true;
+
   static uint64_t next_time() { return VerilatedVpi::cbNextDeadline(); }
 
   template <class Model>
@@ -45,6 +47,8 @@ class VpiCallbacks {
 #else
 
 struct VpiCallbacks {
+  static constexpr bool kInUse = false;
+
   static uint64_t next_time() { return UINT64_MAX; }
   template <class Model>
   static void evaluate(Model& model) {

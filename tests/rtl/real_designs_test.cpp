@@ -72,7 +72,7 @@ static void add(int reason, PLI_INT32 (*routine)(p_cb_data), vpiHandle object = 
   vpi_register_cb(&callback);
 }
 static void start() {
-  add(cbValueChange, [](p_cb_data) { return ++changes; },
+  add(cbValueChange, [](p_cb_data data) { return changes += data->value->value.integer != 0; },
       vpi_handle_by_name((char*)"icrc_checker.edges", nullptr));
   add(cbAfterDelay, [](p_cb_data) {
     s_vpi_time now{vpiSimTime};
@@ -87,6 +87,14 @@ void (*vlog_startup_routines[])() = {start, nullptr};
   write("my/watch.f", "watch.cpp\n");
   EXPECT_THAT(run_checker(0, ",my/watch.f"),
               AllOf(HasSubstr("woken at 12345\n"), HasSubstr("edges 3\n")));
+  // A second host's block and those of `random` steps each have callbacks and statics of their own.
+  write("random.yaml", R"(
+link: ethernet
+hosts: {left: {}, right: {}}
+steps: [{repeat: {times: 2, steps: [{random: {slot: port, jobs: 20}}]}}]
+)");
+  EXPECT_THAT(expect_status(0, "-v random.yaml --rtl port=my/icrc_checker.sv,my/watch.f"),
+              ContainsRegex("(edges 3\n.*){4}"));
   // The cache knows of a header, though no command line names it or the file that includes it.
   write("my/greeting.h", "#error changed\n");
   EXPECT_THAT(run_checker(2, ",my/watch.f"), HasSubstr("#error changed"));
