@@ -2,80 +2,11 @@
 
 #include <deque>
 #include <map>
-#include <random>
 
-#include "runner/faults/tally.hpp"
+#include "runner/faults/packet_faults.hpp"
 #include "runner/testbed/testbed.hpp"
 
 namespace hcasim::runner {
-
-/// Decides what happens to each packet, for all cables.
-class PacketFaults : public Listener {
- public:
-  struct Fate {
-    bool dropped = false;
-    bool duplicated = false;
-    bool corrupted = false;
-    Time delay = 0;
-  };
-
-  /// A packet's way through a cable.
-  struct Passage {
-    NodeId host;
-    FaultSpec::Direction direction;
-    /// The other end is an RTL block, so this cable stands for that end's too.
-    bool ends_at_block = false;
-  };
-
-  PacketFaults(EventStream& events, uint64_t seed) : events_(events), random_(seed) {}
-
-  /// From `start` on, in one host's cable or in all.
-  /// The tally must outlive the rule.
-  void add(FaultTally& tally, std::optional<NodeId> host, Time start);
-  /// Drops the faults that can hit no more, and counts the others.
-  size_t prune(Time now);
-  Fate fate_of(const Packet& packet, Passage passage, Time now);
-  /// Whether there is no fault to meet. If so, it notes that a packet has passed.
-  bool wave_through() {
-    saw_packets_ |= rules_.empty();
-    return rules_.empty();
-  }
-  bool saw_packets() const { return saw_packets_; }
-  /// Until a packet reaches a cable, it watches where the adapters' packets go instead.
-  bool looped_back() const { return looped_back_; }
-  bool sent_out() const { return sent_out_; }
-  void clear();
-  void on_event(const Event& event) override;
-
- private:
-  struct Rule {
-    FaultTally* tally;
-    std::optional<NodeId> host;
-    Time start;
-    uint64_t hits_left;
-    uint64_t seen = 0;
-
-    bool has_ended(Time now) const {
-      return now >= start && now - start >= tally->spec.lasts.value_or(kNever);
-    }
-    bool covers(Passage passage) const;
-  };
-
-  void stop_watching();
-  bool try_to_hit(Rule& rule, const Packet& packet, Time now);
-  /// In [0, 1). The standard's distributions differ between libraries; its engines do not.
-  double draw() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
-
-  EventStream& events_;
-  std::mt19937_64 random_;
-  std::vector<Rule> rules_;
-  /// Those that have hit the packet in hand.
-  std::vector<FaultTally*> hitters_;
-  bool saw_packets_ = false;
-  bool watching_ = false;
-  bool looped_back_ = false;
-  bool sent_out_ = false;
-};
 
 /// One host's cable, with its packets at the mercy of PacketFaults.
 class FaultyCable : public CableTap {

@@ -47,7 +47,8 @@ void FaultInjector::call_off_the_rest(Time now, std::string about_end) {
   alarms_.remove_if(std::mem_fn(&Alarm::starts_fault));
 }
 
-void FaultInjector::account(RunResult& result) const {
+void FaultInjector::account(RunResult& result) {
+  packets_.update_tallies();
   const bool would_pass = result.verdict == Verdict::passed;
   for (const FaultTally& tally : tallies_) {
     result.faults.push_back(tally.count());

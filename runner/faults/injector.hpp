@@ -31,7 +31,7 @@ class FaultInjector {
   /// says what the time is, as in "when the last step ended".
   void call_off_the_rest(Time now, std::string about_end);
   /// Gives the result the counts, and fails it if it would pass though a fault never fired.
-  void account(RunResult& result) const;
+  void account(RunResult& result);
   /// Call this before the testbed's objects are destroyed. Their commands let the adapters run, so
   /// the cables stay until the hardware ends.
   void detach();
