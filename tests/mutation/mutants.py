@@ -32,7 +32,8 @@ OPERATORS: list[tuple[str, Replacement]] = [
     (r"(\d'[bdh][0-9a-f_]*)([0-9a-f])\b", _other_digit),
     (r"(?<=[ {])()(\d)(?=[,;)}])", _other_digit),
     (r"\[(\d+)\]", _next_bit),
-    (r"\[(\d+):(\d+)\]", _moved_slice),
+    # Not the range of a type: moving that changes nothing.
+    (r"(?<!logic )\[(\d+):(\d+)\]", _moved_slice),
     (r"\bif \(", "if (1'b1 || "),
     (r" && !?[\w.]+(?=[;)]| &&)", ""),
     (r" \|\| !?[\w.]+(?=[;)]| \|\|)", ""),
