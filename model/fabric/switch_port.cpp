@@ -2,6 +2,7 @@
 
 #include "model/link/lossless.hpp"
 #include "model/link/traffic_class.hpp"
+#include "model/sim/prefetch.hpp"
 #include "model/wire/drops.hpp"
 
 namespace hcasim {
@@ -122,8 +123,11 @@ void SwitchPort::plan() {
 
 void SwitchPort::plan_lanes() {
   Time due = flow_->has_frame() ? 0 : kNever;
-  for_each_lane(open_lanes(),
-                [&](Lane lane) { due = std::min(due, queues_[lane].waiting.front().ready); });
+  for_each_lane(open_lanes(), [&](Lane lane) {
+    const Waiting& next = queues_[lane].waiting.front();
+    due = std::min(due, next.ready);
+    timer_.will_need({&next, &next.packet->route, socket.far_end(), flow_.get()});
+  });
   if (due != kNever && !refused_output_) timer_.set(std::max(wire_free_, due));
 }
 
@@ -141,8 +145,11 @@ void SwitchPort::transmit() {
   });
   if (ready == 0) return plan_lanes();
   const Lane lane = flow_->lanes.choose(ready);
-  const Queue& queue = queues_[lane];
-  mark(*queue.waiting.front().packet, queue.bytes - queue.waiting.front().bytes);
+  if (const Queue& queue = queues_[lane]; queue.waiting.size() > 1) {
+    // In a deep queue it has long left the cache.
+    prefetch(queue.waiting[1].packet.get(), 0, sizeof(Packet));
+    mark(*queue.waiting.front().packet, queue.bytes - queue.waiting.front().bytes);
+  }
   send(lane);
 }
 

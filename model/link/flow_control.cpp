@@ -1,5 +1,6 @@
 #include "model/link/flow_control.hpp"
 
+#include "model/sim/prefetch.hpp"
 #include "model/wire/link_frames.hpp"
 
 namespace hcasim {
@@ -18,11 +19,16 @@ FlowControl::FlowControl(const Wiring& wiring)
 
 void FlowControl::receive(PacketPtr packet, Arrival arrival) {
   const Time due = (is_link_frame(*packet) ? arrival.tail : arrival.head) + wiring_.delay;
-  incoming_.add(due) = {std::move(packet), arrival};
+  Incoming& incoming = incoming_.add(due);
+  // Copied as one, the two times would go by way of the stack, and stall there.
+  incoming.arrival.head = arrival.head;
+  incoming.packet = std::move(packet);
+  incoming.arrival.tail = arrival.tail;
 }
 
 void FlowControl::deliver(Incoming& incoming) {
   PacketPtr packet = std::move(incoming.packet);
+  if (!incoming_.empty()) prefetch(incoming_.first().packet.get(), 0, sizeof(Packet));
   if (!is_link_frame(*packet)) return wiring_.owner.take_in(std::move(packet), incoming.arrival);
   if (!packet->corrupt) obey(*packet);
 }

@@ -91,6 +91,7 @@ void Port::plan() {
     Time due = flow_->has_frame() ? 0 : kNever;
     for_each_lane(used_, [&](Lane queue) { due = std::min(due, next_departure(queue)); });
     if (due != kNever) timer_.set(std::max(wire_free_, due));
+    timer_.will_need({flow_.get(), peer_});
   } else if (!buffer_[0].urgent.empty()) {
     timer_.set(wire_free_);
   } else if (!buffer_[0].packets.empty()) {

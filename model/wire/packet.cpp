@@ -65,18 +65,22 @@ class Pool {
 };
 
 constexpr size_t kSmall = 256;
+/// RoCE's usual MTU. In buffers of 4 KiB, such payloads would share a quarter of a cache's sets.
+constexpr size_t kMedium = 1024;
 constexpr size_t kJumbo = std::bit_ceil(kMaxFrame);
 
 }  // namespace
 
 void RecyclePacket::operator()(Packet* packet) const {
   if (packet->payload.size() <= kSmall) return Pool<kSmall>::give_back(packet);
+  if (packet->payload.size() <= kMedium) return Pool<kMedium>::give_back(packet);
   if (packet->payload.size() <= kMaxMtu) return Pool<kMaxMtu>::give_back(packet);
   Pool<kJumbo>::give_back(packet);
 }
 
 PacketPtr make_packet(const Route& route, size_t payload_size) {
   Packet* packet = payload_size <= kSmall    ? Pool<kSmall>::take(payload_size)
+                   : payload_size <= kMedium ? Pool<kMedium>::take(payload_size)
                    : payload_size <= kMaxMtu ? Pool<kMaxMtu>::take(payload_size)
                                              : Pool<kJumbo>::take(payload_size);
   packet->route = route;
