@@ -30,9 +30,10 @@ PeerHost::PeerHost(Placement placement, NodeId node, Station station, Neighbours
       station_(station),
       neighbours_(std::move(neighbours)),
       events_(events) {
-  events.subscribe(*this, kEventKinds<QpStateEvent>);
   adapter_events_.subscribe(relay_, kAllEvents & ~kEventKinds<PacketEvent, DmaEvent>);
 }
+
+void PeerHost::accept_any_caller() { events_.subscribe(*this, kEventKinds<QpStateEvent>); }
 
 void PeerHost::meet(NodeId node, Device& adapter) { devices_[node] = &adapter; }
 

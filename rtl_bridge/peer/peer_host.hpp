@@ -15,6 +15,8 @@ class PeerHost final : Listener {
 
   /// For the host's adapter. All but its packets and DMA is passed on to the run's stream.
   const EventStream& adapter_events() const { return adapter_events_; }
+  /// From now on the block is also told of QPs that send here without a QP on this host.
+  void accept_any_caller();
   /// For each adapter of the testbed, before its cable is laid.
   void meet(NodeId node, Device& adapter);
   /// Gives what the block is to be made with.

@@ -162,7 +162,8 @@ void Cosimulation::finish(RunResult& result) {
 std::string Cosimulation::unchecked(const std::vector<rtl::Design>& designs,
                                     const RtlOptions& options,
                                     const std::vector<const RunResult*>& runs) {
-  constexpr std::array kWork{"completion", "doorbell of a QP or CQ", "frame", "send doorbell", "frame"};
+  constexpr std::array kWork{"completion", "doorbell of a QP or CQ", "frame", "send doorbell",
+                             "frame"};
   for (const rtl::Design& design : designs) {
     const rtl::Choice& choice = design.choice;
     const auto had_work = [mark = mark_of(design, designs)](const RunResult* run) {
@@ -219,7 +220,7 @@ void Cosimulation::plan(const rtl::Design& design, const std::vector<std::string
       note_problem(site.placement, problem);
     };
     if (site.slot() == rtl::Slot::peer)
-      site.peer = make_peer_host(site.placement, node, spec, events_);
+      site.peer = make_peer_host(site.placement, node, options_.dialled_ip, spec, events_);
     // A bench has one design.
     if (design.choice.bench_socket) break;
   }

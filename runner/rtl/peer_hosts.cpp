@@ -52,7 +52,8 @@ void make_room_for_peer(const rtl::Choice& choice, const std::vector<std::string
 }
 
 std::unique_ptr<rtl::PeerHost> make_peer_host(const rtl::Placement& placement, NodeId node,
-                                              TestbedSpec& spec, EventStream& events) {
+                                              std::optional<uint32_t> dialled, TestbedSpec& spec,
+                                              EventStream& events) {
   const AddressPlan plan(spec);
   const rtl::Station station{plan.identity(node).mac, ipv4_of(plan.ipv4_address(node))};
   const auto neighbours = [station, all = ipv4_addresses(spec)](uint32_t ip) -> std::optional<Mac> {
@@ -61,6 +62,7 @@ std::unique_ptr<rtl::PeerHost> make_peer_host(const rtl::Placement& placement, N
     return found->second;
   };
   auto host = std::make_unique<rtl::PeerHost>(placement, node, station, neighbours, events);
+  if (dialled == station.ip) host->accept_any_caller();
   spec.diverted_events[node] = &host->adapter_events();
   return host;
 }

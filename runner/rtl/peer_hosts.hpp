@@ -18,6 +18,7 @@ void make_room_for_peer(const rtl::Choice& choice, const std::vector<std::string
 
 /// Once the list of hosts is complete. It must outlive the testbed.
 std::unique_ptr<rtl::PeerHost> make_peer_host(const rtl::Placement& placement, NodeId node,
-                                              TestbedSpec& spec, EventStream& events);
+                                              std::optional<uint32_t> dialled, TestbedSpec& spec,
+                                              EventStream& events);
 
 }  // namespace hcasim::runner

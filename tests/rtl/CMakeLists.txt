@@ -22,3 +22,11 @@ foreach(block "cqe_writer -GLogCqs=2" doorbell icrc_checker "send_queue -GLogQue
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/synthesise.sh ${PROJECT_BINARY_DIR}/tools ${block})
   set_tests_properties(rtl.synthesis.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()
+
+add_library(dump_regions MODULE peer/dump_regions.cpp)
+target_link_libraries(dump_regions PRIVATE PkgConfig::ibverbs ${CMAKE_DL_LIBS})
+# It is loaded into programs that have no sanitizer.
+target_compile_options(dump_regions PRIVATE -fno-sanitize=all)
+target_link_options(dump_regions PRIVATE -fno-sanitize=all)
+target_compile_definitions(rtl_test PRIVATE HCASIM_DUMP_REGIONS="$<TARGET_FILE:dump_regions>")
+add_dependencies(rtl_test dump_regions)

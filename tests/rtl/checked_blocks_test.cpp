@@ -11,8 +11,6 @@ using testing::Not;
 
 class CheckedBlock : public RtlWorkspace {
  protected:
-  static constexpr const char* kResponder = " --rtl port=roce_responder,host=left";
-
   CheckedBlock() {
     write("write.yaml", R"(link: ethernet
 qps: {a: {host: left, peer: b}, b: {host: right}}
@@ -37,19 +35,52 @@ steps:
   }
 };
 
-TEST_F(CheckedBlock, FaultsHitWhatAFarEndTakesAndSends) {
-  for (const char* fault :
-       {"drop: {host: left}", "drop: {host: left, direction: in}", "drop: {packet: ack}",
-        "corrupt: {}", "corrupt: {host: left, direction: in}"}) {
-    EXPECT_THAT(expect_status(1, with_fault(fault) + kResponder), HasSubstr("retry_exc_err"))
-        << fault;
+TEST_F(CheckedBlock, AFarEndIsToldOfItsQpAndMeetsFaultsBothWays) {
+  // Its one answer is the ACK of a ConnectX-5 to the first request of QP 0x48.
+  write("far_end.sv", R"(module far_end (
+  input  logic clk_i, rst_ni, cfg_awvalid_i, cfg_wvalid_i, cfg_bready_i,
+  input  logic tx_in_tvalid_i, tx_in_tlast_i, rx_in_tvalid_i, rx_in_tlast_i,
+  input  logic tx_out_tready_i, rx_out_tready_i,
+  input  logic [31:0] cfg_awaddr_i, cfg_wdata_i,
+  input  logic [3:0] cfg_wstrb_i,
+  input  logic [511:0] tx_in_tdata_i, rx_in_tdata_i,
+  input  logic [63:0] tx_in_tkeep_i, rx_in_tkeep_i,
+  output logic idle_o, cfg_awready_o, cfg_wready_o, cfg_bvalid_o, tx_in_tready_o, rx_in_tready_o,
+  output logic tx_out_tvalid_o, tx_out_tlast_o, tx_out_tuser_o,
+  output logic rx_out_tvalid_o, rx_out_tlast_o, rx_out_tuser_o,
+  output logic [1:0] cfg_bresp_o,
+  output logic [511:0] tx_out_tdata_o, rx_out_tdata_o,
+  output logic [63:0] tx_out_tkeep_o, rx_out_tkeep_o);
+  localparam logic [495:0] Ack = {
+      272'h0200c90000010200c900000208004500003000004000401126bb0a0000020a000001,
+      224'hdc4112b7001c00001140ffff00000048000000001f000001c07368ee};
+  logic told;
+  assign {cfg_awready_o, cfg_wready_o} = {2{cfg_awvalid_i && cfg_wvalid_i}};
+  assign {tx_in_tready_o, rx_in_tready_o, rx_out_tlast_o} = '1;
+  assign {cfg_bresp_o, tx_out_tvalid_o, rx_out_tuser_o} = '0;
+  assign rx_out_tdata_o = {<<8{Ack, 16'h0}};
+  assign rx_out_tkeep_o = {2'b00, {62{1'b1}}};
+  assign idle_o = !rx_out_tvalid_o && !cfg_bvalid_o;
+  always_ff @(posedge clk_i) begin
+    told <= rst_ni && (told || (cfg_wready_o && cfg_awaddr_i == 0 && cfg_wdata_i == 32'h48));
+    cfg_bvalid_o <= rst_ni && cfg_wready_o;
+    rx_out_tvalid_o <= rst_ni && told && tx_in_tvalid_i && tx_in_tlast_i;
+  end
+endmodule)");
+  const std::string block = " --adapter connectx-5 --rtl port=far_end.sv,host=left";
+  for (const char* fault : {"drop: {host: left}", "drop: {host: left, direction: in}",
+                            "drop: {packet: ack}", "corrupt: {host: left, direction: in}"}) {
+    EXPECT_THAT(expect_status(1, with_fault(fault) + block), HasSubstr("retry_exc_err")) << fault;
   }
-  for (const char* fault : {"drop: {host: left, nth: 1}", "drop: {packet: ack, nth: 1}"}) {
-    EXPECT_THAT(expect_status(0, with_fault(fault) + kResponder), HasSubstr("and fired 1 time"))
+  for (const char* fault : {"drop: {host: left, nth: 1}", "drop: {packet: ack, nth: 1}"})
+    EXPECT_THAT(expect_status(0, with_fault(fault) + block), HasSubstr("and fired 1 time"))
         << fault;
-  }
-  EXPECT_THAT(expect_status(1, with_fault("drop: {host: left}") + kResponder + ",far_end=off"),
+  EXPECT_THAT(expect_status(1, with_fault("drop: {host: left}") + block + ",far_end=off"),
               HasSubstr("give it far_end=on"));
+
+  EXPECT_THAT(expect_status(0, "write.yaml --pcap out.pcap --trace -" + block),
+              HasSubstr("left  rtl op=ack service=rc"));
+  EXPECT_EQ(opcodes_in("out.pcap"), "10\n17\n");
 }
 
 TEST_F(CheckedBlock, AFrameThatPassesThroughMeetsEachFaultOnceAndIsCapturedOnce) {
@@ -60,12 +91,6 @@ TEST_F(CheckedBlock, AFrameThatPassesThroughMeetsEachFaultOnceAndIsCapturedOnce)
         HasSubstr("could have fired 2 times, and fired 2 times"));
     EXPECT_EQ(opcodes_in("out.pcap"), "10\n17\n");
   }
-}
-
-TEST_F(CheckedBlock, TheFramesThatItMakesAreInTheCaptureAndTheTrace) {
-  EXPECT_THAT(expect_status(0, std::string("write.yaml --pcap out.pcap --trace -") + kResponder),
-              HasSubstr("left  rtl op=ack service=rc"));
-  EXPECT_EQ(opcodes_in("out.pcap"), "10\n17\n");
 }
 
 TEST_F(CheckedBlock, FinalBlocksRunAndCount) {

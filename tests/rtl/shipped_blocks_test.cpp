@@ -74,46 +74,6 @@ steps:
   }
 }
 
-/// The far QP is in error and would answer nothing, so each acknowledgement is the block's.
-constexpr std::string_view kWrites = R"(
-adapter: connectx-5
-link: ethernet
-vars: {roce: v2_ipv4}
-qps:
-  a: {host: left, type: rc, peer: b, roce: $roce, mtu: 1024, psn: 0xfffffe, retry_cnt: 0}
-  b: {host: right, type: rc, roce: $roce}
-  c: {host: left, type: rc, peer: d, roce: $roce, vlan: 7, retry_cnt: 0}
-  d: {host: right, type: rc, roce: $roce, vlan: 7}
-buffers:
-  target: {host: right, size: 4KiB}
-steps:
-  - modify_qp: {qp: b, state: err}
-  - modify_qp: {qp: d, state: err}
-  - repeat:
-      times: 3
-      steps:
-        - post_send: {qp: a, opcode: rdma_write, length: 1021, remote: target}
-        - post_send: {qp: c, opcode: rdma_write, data: tagged, remote: target}
-        - poll: {cq: a, expect: [{wc: {status: success, opcode: rdma_write}}]}
-        - poll: {cq: c, expect: [{wc: {status: success, opcode: rdma_write}}]}
-  - post_send: {qp: a, opcode: rdma_write, length: 1025, remote: target}
-  - poll: {cq: a, expect: [{wc: {status: rem_inv_req_err}}]}
-)";
-
-TEST_F(ShippedBlocks, WriteCompletesOnTheRespondersAcknowledgement) {
-  write("writes.yaml", kWrites);
-  expect_status(1, "writes.yaml");
-  for (const std::string variant :
-       {"--set vars.roce=v2_ipv4", "--set vars.roce=v2_ipv6 --backpressure 50",
-        "--set vars.roce=v1 --adapter connectx-3"}) {
-    expect_status(0, "writes.yaml --rtl port=roce_responder,host=left " + variant);
-  }
-  EXPECT_THAT(expect_status(1, "vlan_completion.yaml --rtl port=roce_responder"),
-              HasSubstr("this responder lacks UC, UD"));
-  EXPECT_THAT(expect_status(1, "writes.yaml --rtl port=roce_responder --lockstep"),
-              HasSubstr("lockstep=off"));
-}
-
 TEST_F(ShippedBlocks, SlowResponderAcknowledgesDuplicates) {
   write("slow.yaml", R"(
 adapter: connectx-5
@@ -125,7 +85,6 @@ qps:
 buffers:
   target: {host: right, size: 1KiB}
 steps:
-  - modify_qp: {qp: b, state: err}
   - repeat:
       times: 2
       steps:
@@ -134,9 +93,9 @@ steps:
         - poll: {cq: a, expect: []}
 )");
   const auto cycles = [](const std::string& clock) {
-    const auto run = runs_of("slow.yaml --rtl port=roce_responder,host=left,clock=" + clock)[0];
+    const auto run = runs_of("slow.yaml --rtl peer,clock=" + clock)[0];
     EXPECT_EQ(run["verdict"], "passed") << run;
-    return run["measurements"].value("port_cycles", 0);
+    return run["measurements"].value("peer_cycles", 0);
   };
   // At 1 MHz a frame takes longer than the timeout, so the block gets each more than once.
   EXPECT_GT(cycles("1MHz"), cycles("100MHz") * 3 / 2);

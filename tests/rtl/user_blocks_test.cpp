@@ -65,7 +65,7 @@ TEST_F(UserBlock, BadOptionsAreExplained) {
   for (const auto& [options, explanation] : std::vector<std::pair<std::string, std::string>>{
            {"--rtl cqe", "one of cqe_writer, doorbell, port"},
            {"--rtl doorbell=", "'' is neither a file"},
-           {"--rtl port=mine.sv", "icrc_checker, roce_responder"},
+           {"--rtl port=mine.sv", "(icrc_checker)"},
            {"--rtl doorbell=broken.sv", "broken.sv:"},
            {"--rtl doorbell=empty.so", "empty.so"},
            {"--rtl doorbell,clock=clk", "clock_port="},
