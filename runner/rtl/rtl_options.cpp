@@ -26,13 +26,15 @@ void check_ports(const rtl::Design& design) {
   }
 }
 
-/// Unless one is named, it is NAME.yaml beside the block's last file, if that is there.
+/// Unless one is named, it is NAME.yaml beside the block's last file.
 rtl::Mapping mapping_of(const rtl::Choice& choice, const std::filesystem::path& prefix) {
   if (choice.slot != rtl::Slot::peer) return {};
   if (!choice.map.empty()) return read_mapping(choice.map);
   std::filesystem::path beside = choice.name();
   if (choice.files.empty()) beside = prefix / "share/hcasim_rtl/blocks" / beside;
-  return exists(beside.replace_extension(".yaml")) ? read_mapping(beside) : rtl::Mapping{};
+  if (exists(beside.replace_extension(".yaml"))) return read_mapping(beside);
+  throw rtl::Refusal(
+      fmt::format("a peer needs a mapping; write {}, or give map=FILE", beside.string()));
 }
 
 bool compete(const rtl::Choice& a, const rtl::Choice& b) {

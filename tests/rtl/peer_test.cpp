@@ -138,6 +138,7 @@ TEST_F(Peer, BadMappingsAreExplained) {
   for (const auto& [options, explanation] : std::vector<std::pair<std::string, std::string>>{
            {"peer,map=map.yaml", "no_such_pin_i"},
            {"peer,map=absent.yaml", "absent.yaml"},
+           {"peer=my/doorbell.sv", "write my/doorbell.yaml, or give map=FILE"},
            {"peer,ip=10.0.0", "give an IPv4 address"},
            {"peer,ip=10.0.0.1", "another host has the address"},
            {"port=roce_responder", "write --rtl peer"}}) {
