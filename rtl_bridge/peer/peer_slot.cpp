@@ -7,12 +7,6 @@
 #include "rtl_bridge/peer/peer_scoreboard.hpp"
 
 namespace hcasim::rtl {
-namespace {
-
-/// Frames that may wait for the block. Then it holds back the link.
-constexpr size_t kWaitingFrames = 16;
-
-}  // namespace
 
 PeerSlot::PeerSlot(const Placement& placement, Scheduler& scheduler, const AdapterProfile& profile,
                    Surroundings around)
@@ -20,6 +14,7 @@ PeerSlot::PeerSlot(const Placement& placement, Scheduler& scheduler, const Adapt
       around_(std::move(around)),
       ports_(placement.design, placement.stimulus, *this),
       player_(ports_, placement.design, std::bind_front(&PeerSlot::give, this)),
+      room_(profile.pipeline.receive_buffer_bytes),
       rate_(profile.link.packet_rate(LinkType::ethernet)),
       cable_latency_(profile.link.cable_latency(LinkType::ethernet)) {
   if (lockstep()) {
@@ -49,12 +44,13 @@ void PeerSlot::tell(Occasion occasion, Facts facts) {
 }
 
 bool PeerSlot::ask_for_room() {
-  has_refused_ = halted() || waiting_.size() == kWaitingFrames;
+  has_refused_ = halted() || (room_ <= 0 && !waiting_.empty());
   return !has_refused_;
 }
 
 bool PeerSlot::offer(PacketPtr& packet, Arrival arrival) {
   if (!ask_for_room()) return false;
+  room_ -= packet->wire_bytes();
   waiting_.push({std::move(packet), arrival.tail});
   wake();
   return true;
@@ -88,6 +84,7 @@ void PeerSlot::start_next_frame() {
   // A frame that is still on the wire is no stall.
   if (waiting_.front().due > now()) return note_progress();
   const PacketPtr packet = waiting_.take().packet;
+  room_ += packet->wire_bytes();
   around_.reporter.emit(PacketEvent{false, packet.get(), rate_.time_for(packet->wire_bytes())});
   if (scoreboard_) scoreboard_->model.receive(*packet);
   note_work();

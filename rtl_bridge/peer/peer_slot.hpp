@@ -62,6 +62,8 @@ class PeerSlot final : public Harness, public LinkEnd, AxiTarget {
   std::unique_ptr<PeerScoreboard> scoreboard_;
 
   Fifo<Waiting> waiting_;
+  /// The bytes that may yet wait for the block. Then it holds back the link.
+  int64_t room_;
   Fifo<std::vector<uint8_t>> given_;
   bool has_refused_ = false;
   std::vector<uint8_t> going_in_;

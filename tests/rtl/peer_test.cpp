@@ -51,7 +51,7 @@ TEST_F(Peer, HasTheBytesThatPerftestWrites) {
   EXPECT_TRUE(contents_of("mlx5_1").substr(kSize, kSize) == sent);
 }
 
-TEST_F(Peer, IsInCapturesTracesAndReports) {
+TEST_F(Peer, IsInCapturesAndTraces) {
   EXPECT_THAT(expect_status(0, "write.yaml --rtl peer,ip=10.0.0.99 --pcap out.pcap --trace -"),
               HasSubstr("right tx op=ack"));
   EXPECT_EQ(fields_in("out.pcap", "-e ip.src -e infiniband.bth.opcode"),
@@ -77,7 +77,7 @@ TEST_F(Peer, IsToldOnlyWhatItsMappingSays) {
   const std::string run = "write.yaml --rtl peer,map=my/roce_responder.yaml";
   EXPECT_THAT(expect_status(1, run), HasSubstr("rem_access_err"));
   EXPECT_THAT(expect_status(1, run + " --lockstep"),
-              ContainsRegex("peer on right, at .*: the NAK for QP 0x[0-9a-f]+ at PSN 0x0 differs"));
+              ContainsRegex("peer on right, at .*: the model sends no NAK"));
   edit({"roce_responder.yaml", "[write, read,", "[read,"});
   EXPECT_THAT(expect_status(1, run), ContainsRegex("SKIP .* lacks the feature write"));
 }
