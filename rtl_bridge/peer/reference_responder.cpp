@@ -5,6 +5,9 @@
 namespace hcasim::rtl {
 namespace {
 
+/// Between two packets, so that its PCIe link drains and its receive buffer never fills.
+constexpr Time kPause = 100 * kMicrosecond;
+
 /// It takes every RoCE version and frame size, and leaves out no ACK.
 AdapterProfile without_limits(AdapterProfile profile) {
   profile.roce_v2 = true;
@@ -73,6 +76,7 @@ void ReferenceResponder::connect(const Connection& connection) {
 }
 
 void ReferenceResponder::receive(const Packet& packet) {
+  scheduler_.advance_to(scheduler_.now() + kPause);
   PacketPtr copy = clone(packet);
   device_.port(1).offer(copy, {scheduler_.now(), scheduler_.now()});
   while (scheduler_.run() != Scheduler::Outcome::idle) continue;

@@ -51,6 +51,12 @@ TEST_F(Peer, HasTheBytesThatPerftestWrites) {
   EXPECT_TRUE(contents_of("mlx5_1").substr(kSize, kSize) == sent);
 }
 
+TEST_F(Peer, TakesAMessageThatIsLongerThanAnyBuffer) {
+  expect_status(0,
+                "write.yaml --rtl peer --lockstep --backpressure 0 --set qps.a.mtu=4096"
+                " --set buffers.target.size=1MiB --set steps.0.post_send.length=1MiB");
+}
+
 TEST_F(Peer, IsInCapturesAndTraces) {
   EXPECT_THAT(expect_status(0, "write.yaml --rtl peer,ip=10.0.0.99 --pcap out.pcap --trace -"),
               HasSubstr("right tx op=ack"));
