@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mutants import Mutant, mutants_of
@@ -93,8 +94,9 @@ def main() -> int:
     options = parser.parse_args()
     blocks = options.block or list(SLOTS)
 
-    if judge(options.hcasim, None, blocks) != "survived":
-        sys.exit("the blocks fail the suite as they are")
+    for block in blocks:
+        if judge(options.hcasim, None, [block]) != "survived":
+            sys.exit(f"{block} fails the suite as it is")
     users = {
         file: [block for block in SLOTS if file in sources_of(block)]
         for file in sorted(set().union(*map(sources_of, blocks)))
@@ -103,15 +105,17 @@ def main() -> int:
     random.Random(options.seed).shuffle(mutants)
     equivalents = known_equivalents()
     fates: Counter[str] = Counter()
-    for mutant in mutants:
-        if fates.total() == options.count:
-            break
-        fate = judge(options.hcasim, mutant, users[mutant.file])
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    judged = pool.map(lambda mutant: judge(options.hcasim, mutant, users[mutant.file]), mutants)
+    for mutant, fate in zip(mutants, judged, strict=True):
         if fate == "survived" and mutant.key() in equivalents:
             fate = "equivalent"
         if fate != "invalid":
             fates[fate] += 1
             print(fate, f"{mutant.file}:{mutant.line}", *mutant.key()[1:], sep="\t", flush=True)
+        if fates.total() == options.count:
+            break
+    pool.shutdown(cancel_futures=True)
     print(
         f"{fates.total()} mutants: {fates['killed']} killed, {fates['equivalent']} equivalent,",
         f"{fates['survived']} unexplained",
