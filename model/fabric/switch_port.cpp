@@ -26,10 +26,14 @@ SwitchPort::SwitchPort(Crossbar& owner, FabricRules& rules, FabricPort id, const
       socket("port" + std::to_string(id.number - 1), rules.clock, *this) {}
 
 bool SwitchPort::offer(PacketPtr& packet, Arrival arrival) {
+  if (flow_ || buffered_bytes_ >= rules_.buffer_bytes) return control_flow(packet, arrival);
+  owner_.forward(*this, std::move(packet), arrival);
+  return true;
+}
+
+bool SwitchPort::control_flow(PacketPtr& packet, Arrival arrival) {
   if (flow_) {
     flow_->receive(std::move(packet), arrival);
-  } else if (buffered_bytes_ < rules_.buffer_bytes) [[likely]] {
-    owner_.forward(*this, std::move(packet), arrival);
   } else if (rules_.profile.lossy(rules_.link)) {
     discard(*std::exchange(packet, nullptr));
   } else {
@@ -84,10 +88,18 @@ inline Time SwitchPort::ready_time(Arrival arrival, uint32_t bytes) const {
   return arrival.tail - std::min(coming_in, cable_.rate.time_for(bytes)) + rules_.switch_latency;
 }
 
-void SwitchPort::enqueue(SwitchPort& input, PacketPtr packet, Arrival arrival) {
+[[gnu::always_inline]] inline void SwitchPort::plan_one_lane() {
+  if (occupied_ == 0) return;
+  const Waiting& next = queues_[0].waiting.front();
+  timer_.set(std::max(wire_free_, next.ready));
+  timer_.will_need({&next, next.packet.get(), socket.far_end(), next.input});
+}
+
+template <bool kLanes>
+[[gnu::always_inline]] inline void SwitchPort::add(Lane lane, SwitchPort& input, PacketPtr& packet,
+                                                   Arrival arrival) {
   const uint32_t bytes = packet->wire_bytes();
-  const Lane lane = flow_ ? flow_->lanes.lane_of(*packet) : 0;
-  flow_ ? ++input.copies_ : input.buffered_bytes_ += bytes;
+  kLanes ? ++input.copies_ : input.buffered_bytes_ += bytes;
   Queue& queue = queues_[lane];
   queue.waiting.push({std::move(packet), ready_time(arrival, bytes), &input, bytes, input.serial_});
   queue.bytes += bytes;
@@ -95,7 +107,15 @@ void SwitchPort::enqueue(SwitchPort& input, PacketPtr packet, Arrival arrival) {
   rules_.reporter.emit(QueueEvent{id(), lane, queue.bytes});
   if (queue.waiting.size() != 1) return;
   occupied_ |= only(lane);
-  plan();
+  kLanes ? plan_lanes() : plan_one_lane();
+}
+
+void SwitchPort::enqueue(SwitchPort& input, PacketPtr packet, Arrival arrival) {
+  flow_ ? add_to_lane(input, packet, arrival) : add<false>(0, input, packet, arrival);
+}
+
+void SwitchPort::add_to_lane(SwitchPort& input, PacketPtr& packet, Arrival arrival) {
+  add<true>(flow_->lanes.lane_of(*packet), input, packet, arrival);
 }
 
 void SwitchPort::resume() {
@@ -113,13 +133,7 @@ void SwitchPort::set_refused(bool refused) {
   rules_.reporter.emit(PauseEvent{id(), 0, refused});
 }
 
-void SwitchPort::plan() {
-  if (flow_) return plan_lanes();
-  if (occupied_ == 0) return;
-  const Waiting& next = queues_[0].waiting.front();
-  timer_.set(std::max(wire_free_, next.ready));
-  timer_.will_need({&next, next.packet.get(), socket.far_end(), next.input});
-}
+void SwitchPort::plan() { flow_ ? plan_lanes() : plan_one_lane(); }
 
 void SwitchPort::plan_lanes() {
   Time due = flow_->has_frame() ? 0 : kNever;
@@ -131,8 +145,29 @@ void SwitchPort::plan_lanes() {
   if (due != kNever && !refused_output_) timer_.set(std::max(wire_free_, due));
 }
 
-void SwitchPort::transmit() {
-  if (!flow_) return send(0);
+template <bool kLanes>
+[[gnu::always_inline]] inline void SwitchPort::send(Lane lane) {
+  Queue& queue = queues_[lane];
+  Waiting& next = queue.waiting.front();
+  const Time now = rules_.scheduler.now();
+  const Time end = now + cable_.rate.time_for(next.bytes);
+  if (!socket.offer(next.packet, {now + cable_.latency, end + cable_.latency}))
+    return set_refused(true);
+  wire_free_ = end;
+  const Waiting sent = queue.waiting.take();
+  if (queue.waiting.empty()) occupied_ &= ~only(lane);
+  queue.bytes -= sent.bytes;
+  ++counts_.tx_packets;
+  counts_.tx_bytes += sent.bytes;
+  rules_.reporter.emit(QueueEvent{id(), lane, queue.bytes});
+  if (kLanes) flow_->note_sent(lane, lane, sent.bytes);
+  kLanes ? plan_lanes() : plan_one_lane();
+  if (!kLanes || sent.input->finish_copy(sent.serial)) sent.input->release(lane, sent.bytes);
+}
+
+void SwitchPort::transmit() { flow_ ? transmit_lanes() : send<false>(0); }
+
+void SwitchPort::transmit_lanes() {
   if (flow_->has_frame()) {
     const std::optional<Time> end = flow_->send_frame(socket);
     set_refused(!end);
@@ -150,26 +185,7 @@ void SwitchPort::transmit() {
     prefetch(queue.waiting[1].packet.get(), 0, sizeof(Packet));
     mark(*queue.waiting.front().packet, queue.bytes - queue.waiting.front().bytes);
   }
-  send(lane);
-}
-
-[[gnu::always_inline]] inline void SwitchPort::send(Lane lane) {
-  Queue& queue = queues_[lane];
-  Waiting& next = queue.waiting.front();
-  const Time now = rules_.scheduler.now();
-  const Time end = now + cable_.rate.time_for(next.bytes);
-  if (!socket.offer(next.packet, {now + cable_.latency, end + cable_.latency}))
-    return set_refused(true);
-  wire_free_ = end;
-  const Waiting sent = queue.waiting.take();
-  if (queue.waiting.empty()) occupied_ &= ~only(lane);
-  queue.bytes -= sent.bytes;
-  ++counts_.tx_packets;
-  counts_.tx_bytes += sent.bytes;
-  rules_.reporter.emit(QueueEvent{id(), lane, queue.bytes});
-  if (flow_) flow_->note_sent(lane, lane, sent.bytes);
-  plan();
-  if (!flow_ || sent.input->finish_copy(sent.serial)) sent.input->release(lane, sent.bytes);
+  send<true>(lane);
 }
 
 bool SwitchPort::finish_copy(uint32_t serial) {

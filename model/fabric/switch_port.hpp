@@ -69,10 +69,19 @@ class alignas(64) SwitchPort final : public LinkEnd, FlowControl::Owner {
 
   Time ready_time(Arrival arrival, uint32_t bytes) const;
   void plan() override;
-  void plan_lanes();
+  void plan_one_lane();
   void transmit();
+  template <bool kLanes>
+  void add(Lane lane, SwitchPort& input, PacketPtr& packet, Arrival arrival);
+  // Inlined, these would slow down the links that have no lanes.
+  /// `offer` with lanes, or with a full buffer.
+  [[gnu::noinline]] bool control_flow(PacketPtr& packet, Arrival arrival);
+  [[gnu::noinline]] void add_to_lane(SwitchPort& input, PacketPtr& packet, Arrival arrival);
+  [[gnu::noinline]] void plan_lanes();
+  [[gnu::noinline]] void transmit_lanes();
   /// The lanes that have a packet and may send it.
   LaneSet open_lanes() const { return occupied_ & ~flow_->stopped(); }
+  template <bool kLanes>
   void send(Lane lane);
   void mark(Packet& packet, uint64_t queued_behind);
   void set_refused(bool refused);

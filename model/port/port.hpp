@@ -99,7 +99,12 @@ class Port final : public LinkEnd, FlowControl::Owner {
   void plan() override;
   /// With lanes: when the queue's first packet can leave, or kNever.
   Time next_departure(Lane queue);
+  void plan_one_lane();
   void transmit();
+  // Inlined, these would slow down the links that have no lanes.
+  [[gnu::noinline]] Ticket send_in_lane(PacketPtr& packet, Time ready, Arbiter::Sender* sender);
+  [[gnu::noinline]] void plan_lanes();
+  [[gnu::noinline]] void transmit_lanes();
   void transmit_from(Lane queue);
   /// Returns false if the peer refuses the packet.
   bool launch(PacketPtr& packet, uint32_t wire_bytes, Lane queue, Lane lane);

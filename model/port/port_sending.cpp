@@ -3,16 +3,30 @@
 
 namespace hcasim {
 
-Port::Ticket Port::send(PacketPtr packet, Time ready, Arbiter::Sender* sender) {
-  Lane lane = 0;
-  Lane queue = 0;
-  if (flow_) {
-    lane = classify(*packet);
-    queue = sender != nullptr ? buffer_.queue_for(*sender, lane) : lane;
-    used_ |= only(queue);
+[[gnu::always_inline]] inline void Port::plan_one_lane() {
+  if (refused_) return;
+  if (!buffer_[0].urgent.empty()) {
+    timer_.set(wire_free_);
+  } else if (!buffer_[0].packets.empty()) {
+    const SendBuffer::Queued& next = buffer_[0].packets.front();
+    timer_.set(std::max(wire_free_, next.ready));
+    timer_.will_need({&next, next.packet.get(), peer_, arbiter.next(0)});
   }
+}
+
+Port::Ticket Port::send(PacketPtr packet, Time ready, Arbiter::Sender* sender) {
+  if (flow_) return send_in_lane(packet, ready, sender);
+  const Ticket ticket = buffer_.add(0, 0, std::move(packet), ready, sender);
+  if (buffer_[0].packets.size() == 1) plan();
+  return ticket;
+}
+
+Port::Ticket Port::send_in_lane(PacketPtr& packet, Time ready, Arbiter::Sender* sender) {
+  const Lane lane = classify(*packet);
+  const Lane queue = sender != nullptr ? buffer_.queue_for(*sender, lane) : lane;
+  used_ |= only(queue);
   const Ticket ticket = buffer_.add(queue, lane, std::move(packet), ready, sender);
-  if (buffer_[queue].packets.size() == 1) plan();
+  if (buffer_[queue].packets.size() == 1) plan_lanes();
   return ticket;
 }
 
@@ -85,26 +99,25 @@ Time Port::next_departure(Lane queue) {
   return contains(flow_->stopped(), lane) ? kNever : ready;
 }
 
-void Port::plan() {
+void Port::plan() { flow_ ? plan_lanes() : plan_one_lane(); }
+
+void Port::plan_lanes() {
   if (refused_) return;
-  if (flow_) {
-    Time due = flow_->has_frame() ? 0 : kNever;
-    for_each_lane(used_, [&](Lane queue) { due = std::min(due, next_departure(queue)); });
-    if (due != kNever) timer_.set(std::max(wire_free_, due));
-    timer_.will_need({flow_.get(), peer_});
-  } else if (!buffer_[0].urgent.empty()) {
-    timer_.set(wire_free_);
-  } else if (!buffer_[0].packets.empty()) {
-    const SendBuffer::Queued& next = buffer_[0].packets.front();
-    timer_.set(std::max(wire_free_, next.ready));
-    timer_.will_need({&next, next.packet.get(), peer_, arbiter.next(0)});
-  }
+  Time due = flow_->has_frame() ? 0 : kNever;
+  for_each_lane(used_, [&](Lane queue) { due = std::min(due, next_departure(queue)); });
+  if (due != kNever) timer_.set(std::max(wire_free_, due));
+  timer_.will_need({flow_.get(), peer_});
 }
 
 void Port::transmit() {
   const Time now = scheduler_.now();
   if (refused_ || wire_free_ > now) return plan();
-  if (!flow_) return buffer_[0].ready_at() <= now ? transmit_from(0) : plan();
+  if (flow_) return transmit_lanes();
+  buffer_[0].ready_at() <= now ? transmit_from(0) : plan();
+}
+
+void Port::transmit_lanes() {
+  const Time now = scheduler_.now();
   if (flow_->has_frame()) {
     const std::optional<Time> end = flow_->send_frame(*peer_);
     if (!end) return note_refusal();
@@ -130,7 +143,7 @@ void Port::transmit() {
   Arbiter::Sender* const told = next.reported ? next.sender : nullptr;
   arbiter.free_room(queue, next.wire_bytes);
   packets.pop();
-  plan();
+  flow_ ? plan_lanes() : plan_one_lane();
   if (told != nullptr) told->packet_left(psn);
   arbiter.serve();
 }
