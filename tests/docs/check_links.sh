@@ -16,7 +16,7 @@ anchors_of() {
   without_blocks "$1" | sed -nE 's/^#+ //p' | tr -cd '[:alnum:] _\n-' | tr 'A-Z ' 'a-z-'
 }
 
-for page in README.md docs/*.md docs/*/*.md; do
+for page in README.md CHANGELOG.md docs/*.md docs/*/*.md; do
   while IFS='#' read -r file anchor; do
     [[ $file != *://* ]] || continue
     target=${file:+$(dirname "$page")/$file}
