@@ -113,6 +113,10 @@ rules_for_rtl() {
 
 rules_for_rtl_bench() { exempt 'make RUN=' 'the bench_interface tests make both examples'; }
 
+rules_for_rtl_peer() {
+  exempt_command 'peer=nic\.f' "it needs the reader's design; the rtl tests use each of these keys"
+}
+
 rules_for_running() { own_scenarios lossy.yaml; }
 
 rules_for_scenarios() {
