@@ -15,3 +15,5 @@ foreach(page README.md help ${pages})
 endforeach()
 # Their servers take the programs' default ports, and have a second to start.
 set_tests_properties(docs.exec docs.direct-verbs docs.tools docs.help PROPERTIES RUN_SERIAL ON)
+set_tests_properties(docs.README docs.simulated-time docs.rtl-peer
+                     PROPERTIES RESOURCE_LOCK perftest_port)

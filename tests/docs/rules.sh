@@ -115,6 +115,7 @@ rules_for_rtl_bench() { exempt 'make RUN=' 'the bench_interface tests make both 
 
 rules_for_rtl_peer() {
   exempt_command 'peer=nic\.f' "it needs the reader's design; the rtl tests use each of these keys"
+  exempt 'job_address_i' "a sample mapping, for the reader's design"
 }
 
 rules_for_running() { own_scenarios lossy.yaml; }

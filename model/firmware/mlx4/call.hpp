@@ -60,7 +60,7 @@ inline void fill(Bytes mailbox, Values values) {
   for (const auto& [field, value] : values) field.set(mailbox, value);
 }
 
-/// docs/vm.md lists these commands.
+/// docs/limits.md lists these commands.
 inline CommandStatus accept_unmodelled(Call& /*call*/) { return CommandStatus::ok; }
 
 using Row = CommandHandler<Command, CommandStatus (*)(Call&)>;

@@ -88,7 +88,7 @@ CommandStatus destroy(const Call& call) {
 
 /// `list` holds at least `count` addresses.
 void append_pages(ConstBytes list, uint64_t count, uint8_t log_page_size, PageMap& map);
-/// Answers with zeros. docs/vm.md lists these commands.
+/// Answers with zeros. docs/limits.md lists these commands.
 inline CommandStatus accept_unmodelled(const Call& /*call*/) { return CommandStatus::ok; }
 /// Its counts stay in its set.
 CommandStatus destroy_work_queue(const Call& call);
