@@ -13,8 +13,8 @@
 namespace hcasim::rtl {
 namespace {
 
-constexpr std::array<std::string_view, 5> kSlotNames{"cqe_writer", "doorbell", "port",
-                                                     "send_queue", "peer"};
+constexpr std::array<std::string_view, 5> kSlotNames{"cqe_writer", "doorbell", "port", "send_queue",
+                                                     "peer"};
 
 /// The first is the default.
 std::vector<std::string_view> shipped_for(Slot slot) {

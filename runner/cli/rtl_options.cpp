@@ -35,11 +35,11 @@ void add_rtl_options(CLI::App& command, RtlOptions& options) {
   constexpr const char* kGroup = "RTL";
   CLI::Option* blocks =
       command
-          .add_option(
-              "--rtl", options.blocks,
-              "Put a Verilated block in the slot cqe_writer, doorbell, send_queue, port or peer: the shipped "
-              "one, or SLOT=FILE[,FILE...][,KEY=VALUE...] with keys such as top, clock or "
-              "a parameter")
+          .add_option("--rtl", options.blocks,
+                      "Put a Verilated block in the slot cqe_writer, doorbell, send_queue, port or "
+                      "peer: the shipped "
+                      "one, or SLOT=FILE[,FILE...][,KEY=VALUE...] with keys such as top, clock or "
+                      "a parameter")
           ->type_name("SLOT[=FILE]")
           ->allow_extra_args(false)
           ->group(kGroup);

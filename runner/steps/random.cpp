@@ -8,7 +8,9 @@ enum class RandomSlot : uint8_t { cqe_writer, doorbell, port, send_queue, peer }
 
 const Choices& slot_names() {
   static const Choices names{
-      "slot", "", {{"cqe_writer", 0}, {"doorbell", 1}, {"port", 2}, {"send_queue", 3}, {"peer", 4}}};
+      "slot",
+      "",
+      {{"cqe_writer", 0}, {"doorbell", 1}, {"port", 2}, {"send_queue", 3}, {"peer", 4}}};
   return names;
 }
 
