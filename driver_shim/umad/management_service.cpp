@@ -8,7 +8,6 @@ namespace {
 constexpr uint8_t kClasses = 0x50;
 constexpr uint8_t kFirstClassWithOui = 0x30;
 constexpr Field kOui = be24(37);
-constexpr uint16_t kPermissiveLid = 0xffff;
 
 bool is_subnet_class(uint8_t kind) {
   return kind == mad::kLidRoutedClass || kind == mad::kDirectedClass;

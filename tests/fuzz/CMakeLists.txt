@@ -29,6 +29,7 @@ foreach(source IN LISTS targets)
   endif()
 endforeach()
 
+target_link_libraries(pci_proxy_fuzzer PRIVATE hcasim::vm)
 # This one's library starts the command.
 target_link_libraries(bench_fuzzer PRIVATE hcasim_bench)
 add_dependencies(bench_fuzzer hcasim)

@@ -6,11 +6,11 @@
 #include "driver_shim/client/kernel_link.hpp"
 #include "driver_shim/cm/channel.hpp"
 #include "driver_shim/uverbs/methods/methods.hpp"
-#include "runner/config/profiles.hpp"
 #include "runner/testbed/fresh_kernel.hpp"
 #include "runner/testbed/hardware.hpp"
 #include "tests/fuzz/support/require.hpp"
-#include "tests/fuzz/targets/uverbs/arena.hpp"
+#include "tests/fuzz/support/two_hosts.hpp"
+#include "tests/fuzz/support/arena.hpp"
 
 namespace hcasim::fuzz {
 
@@ -98,15 +98,8 @@ class Session {
 
  private:
   static const runner::TestbedSpec& spec_of(uint8_t kind) {
-    static std::array<std::optional<runner::TestbedSpec>, kKinds> specs;
-    std::optional<runner::TestbedSpec>& spec = specs[kind % kKinds];
-    if (spec) return *spec;
-    spec = {.profile = runner::load_profile({(kind & kMlx4) != 0 ? "connectx-3" : "connectx-5"}),
-            .link = (kind & kEthernet) != 0 ? LinkType::ethernet : LinkType::infiniband,
-            .topology = Topology::direct,
-            .hosts = {{.name = "a", .vlans = {5}}, {.name = "b", .fragmented_memory = true}}};
-    spec->profile.queue_checks = true;
-    return *spec;
+    return two_hosts((kind & kMlx4) == 0,
+                     (kind & kEthernet) != 0 ? LinkType::ethernet : LinkType::infiniband);
   }
 
   static NodeId host_of(uint8_t which) { return which % 3 / 2; }
