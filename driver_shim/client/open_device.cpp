@@ -4,16 +4,21 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 
+#include "driver_shim/os/raw_syscall.hpp"
 #include "firmware_if/formats/doorbell.hpp"
 #include "firmware_if/formats/wqe.hpp"
 
 namespace hcasim::shim {
 namespace {
 
-constexpr size_t kFileSize = DoorbellDirectory::kOffset + kPageSize;
+void* map_page(int fd, off_t offset) {
+  return mmap(nullptr, kPageSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+}
 
 template <class Word>
 Word load(const uint8_t* place) {
@@ -33,20 +38,30 @@ int read_clock(ibv_context* context, ibv_values_ex* values) {
 
 }  // namespace
 
+OpenDevice::OpenDevice(KernelLink& link, int fd)
+    : link_(link),
+      fd_(fd),
+      directory_(static_cast<DoorbellDirectory*>(map_page(fd, DoorbellDirectory::kOffset))),
+      pages_(static_cast<uint8_t*>(map_page(fd, 0))) {}
+
+OpenDevice::~OpenDevice() {
+  if (directory_ != MAP_FAILED) munmap(directory_, kPageSize);
+  if (pages_ != MAP_FAILED) munmap(pages_, mapped_size_);
+}
+
 int OpenDevice::add(KernelLink& link, int fd) {
   if (static_cast<size_t>(fd) >= table_.size()) return EMFILE;
-  void* pages = mmap(nullptr, kFileSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-  if (pages == MAP_FAILED) return errno;
-  table_[fd].store(new OpenDevice(link, fd, static_cast<uint8_t*>(pages)),
-                   std::memory_order_release);
+  auto* const device = new OpenDevice(link, fd);
+  if (device->directory_ == MAP_FAILED || device->pages_ == MAP_FAILED) {
+    const int error = errno;
+    delete device;
+    return error;
+  }
+  table_[fd].store(device, std::memory_order_release);
   return 0;
 }
 
-void OpenDevice::remove(int fd) {
-  const OpenDevice* device = table_[fd].exchange(nullptr);
-  munmap(device->pages_, kFileSize);
-  delete device;
-}
+void OpenDevice::remove(int fd) { delete table_[fd].exchange(nullptr); }
 
 void OpenDevice::wrap(ibv_context& context) {
   if (provider_.post_send != nullptr) return;
@@ -156,7 +171,8 @@ void OpenDevice::abort_requests(ibv_qp_ex* qp) {
 
 /// A provider call rings at most once, and most often where the last one did.
 bool OpenDevice::collect_one() {
-  const uint32_t groups = directory().group_count;
+  const uint32_t groups = directory_->group_count;
+  if (groups > mapped_groups_) [[unlikely]] map_groups(groups);
   for (uint32_t tried = 0; tried < groups; ++tried) {
     if (collect_from(last_group_)) return true;
     if (++last_group_ == groups) last_group_ = 0;
@@ -164,8 +180,21 @@ bool OpenDevice::collect_one() {
   return false;
 }
 
+/// The program's hooks on `mremap` must not run inside a post.
+void OpenDevice::map_groups(uint32_t count) {
+  const size_t size = size_t{count} * directory_->group_size;
+  const long moved = raw_syscall(SYS_mremap, pages_, mapped_size_, size, MREMAP_MAYMOVE);
+  if (moved < 0) {
+    std::fputs("hcasim: out of memory for a doorbell page\n", stderr);
+    std::abort();
+  }
+  pages_ = reinterpret_cast<uint8_t*>(moved);
+  mapped_size_ = size;
+  mapped_groups_ = count;
+}
+
 bool OpenDevice::collect_from(uint32_t group) {
-  const DoorbellDirectory& layout = directory();
+  const DoorbellDirectory& layout = *directory_;
   for (const auto& [offset, size, takes_blueflame] :
        std::span(layout.registers).first(layout.register_count)) {
     const uint32_t position = group * layout.group_size + offset;

@@ -7,6 +7,7 @@
 #include "driver_shim/client/doorbell_directory.hpp"
 #include "driver_shim/client/kernel_link.hpp"
 #include "driver_shim/client/spin_lock.hpp"
+#include "firmware_if/numbers.hpp"
 
 namespace hcasim::shim {
 
@@ -26,7 +27,7 @@ class OpenDevice {
   static void remove(int fd);
 
   KernelLink& link() const { return link_; }
-  bool watched() const { return directory().watched; }
+  bool watched() const { return directory_->watched; }
   void wrap(ibv_context& context);
   void wrap(ibv_qp_ex& qp);
   void collect_all();
@@ -34,7 +35,8 @@ class OpenDevice {
  private:
   using CompleteRequests = decltype(ibv_qp_ex::wr_complete);
 
-  OpenDevice(KernelLink& link, int fd, uint8_t* pages) : link_(link), fd_(fd), pages_(pages) {}
+  OpenDevice(KernelLink& link, int fd);
+  ~OpenDevice();
 
   static OpenDevice& of(const ibv_context* context) { return *find(context->cmd_fd); }
   /// Makes a provider call that may ring, and forwards its doorbell. `qp` is null unless it posts.
@@ -54,15 +56,17 @@ class OpenDevice {
 
   bool collect_one();
   bool collect_from(uint32_t group);
-  const DoorbellDirectory& directory() const {
-    return *reinterpret_cast<const DoorbellDirectory*>(pages_ + DoorbellDirectory::kOffset);
-  }
+  void map_groups(uint32_t count);
 
   static inline std::array<std::atomic<OpenDevice*>, kMaxDescriptors> table_{};
 
   KernelLink& link_;
   int fd_;
+  DoorbellDirectory* directory_;
+  /// Only the groups in use are mapped: thousands of hosts would otherwise exhaust `ulimit -v`.
   uint8_t* pages_;
+  size_t mapped_size_ = kPageSize;
+  uint32_t mapped_groups_ = 0;
   uint32_t last_group_ = 0;
   /// Held from before a provider call until its doorbell is collected, since the next call could
   /// overwrite it.

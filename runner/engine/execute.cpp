@@ -24,11 +24,11 @@ void fix_provider_settings() {
   setenv("MLX5_STALL_CQ_POLL", "0", 1);
 }
 
-/// The drivers keep files under TMPDIR.
+/// The machine's fault, and no crash. The drivers keep files under TMPDIR.
 bool is_lack_of_room(const std::exception& error) {
   const auto* failed_call = dynamic_cast<const std::system_error*>(&error);
   const int number = failed_call != nullptr ? failed_call->code().value() : 0;
-  return number == ENOSPC || number == EDQUOT || number == EFBIG;
+  return number == ENOSPC || number == EDQUOT || number == EFBIG || number == ENOMEM;
 }
 
 void attempt(RunResult& result, const Action& action) {
@@ -39,7 +39,8 @@ void attempt(RunResult& result, const Action& action) {
   } catch (const InputError& error) {
     result.fail(Verdict::bad_input, error.what());
   } catch (const std::bad_alloc&) {
-    result.fail(Verdict::crashed, "the run ran out of memory");
+    result.fail(Verdict::bad_input,
+                "the run ran out of memory; use fewer hosts or smaller queues, or raise ulimit -v");
   } catch (const std::exception& error) {
     result.fail(is_lack_of_room(error) ? Verdict::bad_input : Verdict::crashed, error.what());
   }

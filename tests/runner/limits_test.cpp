@@ -115,7 +115,7 @@ TEST_F(Limits, OnWhatSetUpMakes) {
   const std::string hosts = "steps: [{wait: idle}]\nhosts:\n";
   expect_refusal(hosts + numbered(4095, "  h@:\n"), "more than the limit of 4094");
   expect_refusal(hosts + numbered(202, "  h@:\n"), "but 'ulimit -Hn' allows 1024");
-  expect_pass(hosts + numbered(201, "  h@:\n"), 2048);
+  expect_pass(hosts + numbered(201, "  h@:\n"), 256);
   expect_refusal(hosts + numbered(100, "  h@:\n") + "profile: {cache: {translations: 16777216}}",
                  "more than 1073741824 in all");
   const auto objects = [](const std::string& kind, size_t count, const std::string& keys) {
@@ -128,6 +128,14 @@ TEST_F(Limits, OnWhatSetUpMakes) {
   expect_refusal(objects("buffers", 1, "size: 17GiB"), "out of range: 1 to 16GiB");
   // A cap on memory would count these untouched pages.
   expect_refusal(objects("buffers", 65, "size: 16GiB"), "more than 1024 GiB in all", std::nullopt);
+}
+
+TEST_F(Limits, ARunThatLacksMemoryIsNoCrash) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "a sanitized program cannot run under a cap on memory";
+#endif
+  const std::string hosts = "steps: [{wait: idle}]\nhosts:\n" + numbered(201, "  h@:\n");
+  for (const size_t megabytes : {48, 64, 96}) expect_refusal(hosts, "memory", megabytes);
 }
 
 TEST_F(Limits, OnSteps) {
