@@ -115,6 +115,7 @@ add_subdirectory(model)
 add_subdirectory(rtl_bridge)
 add_subdirectory(driver_shim)
 add_subdirectory(runner)
+include(cmake/profile_guided.cmake)
 
 # The command finds its data at ../share/hcasim, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

@@ -15,6 +15,10 @@
 #include "runner/batch/record.hpp"
 #include "runner/output/streamed_file.hpp"
 
+/// Only in the first stage of a profile-guided build.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __gcov_dump();
+
 namespace hcasim::runner {
 namespace {
 
@@ -109,6 +113,7 @@ void end_with_parent(pid_t parent) {
   hooks.restart_time_limit = [limit] { setitimer(ITIMER_REAL, &limit, nullptr); };
   hooks.restart_time_limit();
   child.result.append(pack(work(child.index, std::move(hooks))));
+  if (__gcov_dump != nullptr) __gcov_dump();
   _exit(0);
 }
 
@@ -121,6 +126,8 @@ RunResult result_of(const Child& child, int status, const Isolation& isolation) 
     return {Verdict::timed_out, fmt::format("the run was stopped after {} s; --timeout allows more",
                                             isolation.timeout_seconds)};
   }
+  if (WTERMSIG(status) == SIGKILL)
+    return {Verdict::crashed, "the run was killed, perhaps by Linux for want of memory"};
   return {Verdict::crashed, fmt::format("the run died of signal {} ({})", WTERMSIG(status),
                                         strsignal(WTERMSIG(status)))};
 }
