@@ -3,6 +3,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -42,8 +43,9 @@ struct FabricPort {
 };
 
 /// Such as "leaf0:3" or "host2".
-inline std::string name(FabricPort port) {
-  if (port.tier == FabricPort::Tier::host) return port.owner();
+inline std::string name(FabricPort port, std::span<const std::string> hosts = {}) {
+  if (port.tier == FabricPort::Tier::host)
+    return port.index < hosts.size() ? hosts[port.index] : port.owner();
   return port.owner() + ':' + std::to_string(port.number);
 }
 

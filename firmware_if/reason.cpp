@@ -304,15 +304,15 @@ std::string mac_text(uint64_t operand) {
 // Operand 0 of a stall has the lane and the number of ports, and each of the others two ports.
 constexpr size_t kMostPortsNamed = 6;
 
-std::string port_name(const Reason& reason, size_t index) {
-  return name(FabricPort::of_code(reason.operands.at(1 + index / 2) >> index % 2 * 32));
+std::string port_name(const Reason& reason, size_t index, std::span<const std::string> hosts) {
+  return name(FabricPort::of_code(reason.operands.at(1 + index / 2) >> index % 2 * 32), hosts);
 }
 
-std::string other_ports(const Reason& reason) {
+std::string other_ports(const Reason& reason, std::span<const std::string> hosts) {
   const uint64_t count = reason.operands[0] >> 8;
-  std::string text = port_name(reason, 1);
+  std::string text = port_name(reason, 1, hosts);
   for (size_t index = 2; index < std::min(count, kMostPortsNamed); ++index)
-    text += (index + 1 == count ? " and " : ", ") + port_name(reason, index);
+    text += (index + 1 == count ? " and " : ", ") + port_name(reason, index, hosts);
   if (count > kMostPortsNamed) text += fmt::format(" and {} more", count - kMostPortsNamed);
   return text;
 }
@@ -333,15 +333,17 @@ Syndrome syndrome_of(const Reason& reason) {
                                   : info(reason.cause).syndrome;
 }
 
-std::string describe(const Reason& reason, std::string_view qp, std::string_view request) {
+std::string describe(const Reason& reason, std::string_view qp, std::string_view request,
+                     std::span<const std::string> hosts) {
   const auto& [a, b, c, d] = reason.operands;
   return fmt::format(fmt::runtime(info(reason.cause).sentence), a, b, c, d, fmt::arg("qp", qp),
                      fmt::arg("request", request), fmt::arg("overhang", overhang(c)),
                      fmt::arg("right", right_name(c)), fmt::arg("state", idle_state_name(a)),
                      fmt::arg("mac", mac_text(a)), fmt::arg("field", field_name(b)),
                      fmt::arg("address", address_name(c)), fmt::arg("pfc", pfc_text(b)),
-                     fmt::arg("lane", a & 0xff), fmt::arg("first_port", port_name(reason, 0)),
-                     fmt::arg("other_ports", other_ports(reason)));
+                     fmt::arg("lane", a & 0xff),
+                     fmt::arg("first_port", port_name(reason, 0, hosts)),
+                     fmt::arg("other_ports", other_ports(reason, hosts)));
 }
 
 VendorCode find_vendor_code(std::span<const VendorCode> table, const Reason& reason) {

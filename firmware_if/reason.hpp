@@ -207,8 +207,9 @@ const CauseInfo& info(Cause cause);
 Syndrome syndrome_of(const Reason& reason);
 
 /// The reason as a sentence. The device knows numbers only, so the caller says what to call the QP
-/// ("QP b") and the request ("wr_id 7").
-std::string describe(const Reason& reason, std::string_view qp, std::string_view request);
+/// ("QP b"), the request ("wr_id 7") and the hosts.
+std::string describe(const Reason& reason, std::string_view qp, std::string_view request,
+                     std::span<const std::string> hosts = {});
 
 enum class Evidence : uint8_t {
   /// A real adapter wrote these codes for this cause.

@@ -44,6 +44,7 @@ void Fabric::join(Switch& lower, Switch& upper, Switch::Hosts behind, bool flood
 
 Fabric::Tier Fabric::add_leaves(uint32_t each) {
   Tier leaves = add_tier(FabricPort::Tier::leaf, divide_up(host_count_, each), 1);
+  leaf_count_ = leaves.size();
   for (uint32_t host = 0; host < host_count_; ++host) {
     const Cable cable = rules_.profile.host_cable(rules_.link, host);
     host_ports_.push_back(&leaves[host / each]->add_downlink({host, 1}, true, cable));

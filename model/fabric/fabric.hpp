@@ -18,6 +18,7 @@ class Fabric : public sc_core::sc_module {
   void add_route(uint64_t link_address, size_t host) { rules_.host_of[link_address] = host; }
   /// For the draws of ECN. By default it is 1.
   void seed(uint64_t value) { rules_.random.seed(std::mt19937_64::default_seed + value - 1); }
+  bool has_one_leaf() const { return leaf_count_ == 1; }
   /// Of every port of every switch.
   std::vector<SwitchCounts> counts() const;
 
@@ -34,6 +35,7 @@ class Fabric : public sc_core::sc_module {
 
   FabricRules rules_;
   size_t host_count_;
+  size_t leaf_count_ = 0;
   std::deque<Switch> switches_;
   std::vector<LinkSocket*> host_ports_;
 };

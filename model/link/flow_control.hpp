@@ -77,7 +77,10 @@ class FlowControl {
   explicit FlowControl(const Wiring& wiring);
 
   Time now() const { return wiring_.scheduler.now(); }
-  Time stall_time() const { return from_ns(wiring_.profile.stall_warning_us * 1000); }
+  /// Waiting for news from the far end is no stall.
+  Time stall_time() const {
+    return from_ns(wiring_.profile.stall_warning_us * 1000) + 2 * wiring_.cable.latency;
+  }
   void set_stopped(Lane lane, bool stopped);
   /// The far end must hear of these lanes.
   void tell(LaneSet news);

@@ -8,9 +8,11 @@ namespace hcasim::rtl {
 namespace {
 
 constexpr uint32_t kOkay = 0;
-constexpr uint32_t kSubordinateError = 2;
 constexpr uint32_t kIncrementing = 1;
 constexpr uint64_t kBoundary = 4096;
+
+/// SLVERR or DECERR.
+uint32_t error_for(uint64_t address) { return 2 + std::popcount(address / kBoundary) % 2; }
 
 /// A width that AXI4 does not have gives another, which the check of the ports then asks for.
 uint32_t lanes_of(const Ports& ports, const std::string& data) {
@@ -94,7 +96,7 @@ void AxiReadPort::load_beat() {
   std::ranges::fill(lanes, 0);
   const bool read = target_.read(burst.address, burst.user,
                                  lanes.subspan(burst.address % lanes_, burst.next_bytes()));
-  response_.set(read ? kOkay : kSubordinateError);
+  response_.set(read ? kOkay : error_for(burst.address));
   if (id_) id_->set(burst.id);
   burst.advance();
   last_.set(burst.beats == 0);
@@ -114,20 +116,24 @@ AxiWritePort::AxiWritePort(Ports& ports, const std::string& name, AxiTarget& tar
       last_(data_channel_.carries(name + "_wlast_o")),
       response_channel_(ports, name + "_b"),
       response_(ports.input(name + "_bresp_i", 2)),
-      id_(id_input(ports, name + "_bid_i", address_channel_.id_width())) {}
+      id_(id_input(ports, name + "_bid_i", address_channel_.id_width())),
+      pressure_(ports.pressure) {}
 
 void AxiWritePort::drive(uint64_t edge) {
   data_channel_.set_blocked(bursts_.empty());
+  address_channel_.set_blocked(awaits_data_ && !data_channel_.valid());
   if (answers_.empty() || response_channel_.pending() || answers_.front().due > edge) return;
   const Answer answer = answers_.take();
-  response_.set(answer.failed ? kSubordinateError : kOkay);
+  response_.set(answer.response);
   if (id_) id_->set(answer.id);
   response_channel_.offer();
 }
 
 void AxiWritePort::sample(uint64_t edge) {
   if (data_channel_.transferred()) take_beat(edge);
-  if (address_channel_.transferred()) bursts_.push(address_channel_.burst());
+  if (!address_channel_.transferred()) return;
+  bursts_.push(address_channel_.burst());
+  awaits_data_ = pressure_.draw() != 0;
 }
 
 void AxiWritePort::check_done() const {
@@ -157,7 +163,8 @@ void AxiWritePort::take_beat(uint64_t edge) {
                                    data_channel_.prefix(), last_.get(), burst.beats));
   }
   if (burst.beats != 0) return;
-  answers_.push({burst.id, edge + latency_, std::exchange(failed_, false)});
+  answers_.push({burst.id, edge + latency_,
+                 std::exchange(failed_, false) ? error_for(burst.address) : kOkay});
   bursts_.pop();
 }
 

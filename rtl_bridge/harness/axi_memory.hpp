@@ -9,7 +9,7 @@
 // out the signals for size, burst type, id and user. Bursts are answered in order.
 namespace hcasim::rtl {
 
-/// What lies behind the port. A `false` becomes SLVERR.
+/// What lies behind the port. A `false` becomes SLVERR or DECERR.
 class AxiTarget {
  public:
   virtual ~AxiTarget() = default;
@@ -90,7 +90,8 @@ class AxiReadPort {
   Fifo<AxiBurst> bursts_;
 };
 
-/// AW, W and B. Data is taken once its address is known, and written beat by beat.
+/// AW, W and B. Data is taken once its address is known, and written beat by beat. Under
+/// back-pressure an address may wait until data is on offer, as AXI4 allows.
 class AxiWritePort {
  public:
   /// A burst's response comes `latency` cycles after its last beat, or later.
@@ -107,7 +108,7 @@ class AxiWritePort {
   struct Answer {
     uint64_t id = 0;
     uint64_t due = 0;
-    bool failed = false;
+    uint32_t response = 0;
   };
 
   void take_beat(uint64_t edge);
@@ -125,6 +126,8 @@ class AxiWritePort {
   std::optional<Pin> id_;
   Fifo<AxiBurst> bursts_;
   Fifo<Answer> answers_;
+  BackPressure& pressure_;
+  bool awaits_data_ = false;
   bool failed_ = false;
 };
 

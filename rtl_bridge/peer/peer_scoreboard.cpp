@@ -61,6 +61,7 @@ void PeerScoreboard::check_write(uint64_t address, ConstBytes bytes) {
   while (!bytes.empty()) {
     const auto owed = std::ranges::find(model.writes, address, &ReferenceResponder::Write::address);
     if (owed == model.writes.end()) {
+      if (is_part_of_failed_write(address, bytes)) return;
       throw Misbehaviour(fmt::format(
           "the block writes at {:#x}, and the model {}", address,
           model.writes.empty() ? "nowhere" : fmt::format("at {:#x}", model.writes[0].address)));
@@ -76,6 +77,14 @@ void PeerScoreboard::check_write(uint64_t address, ConstBytes bytes) {
     owed->bytes.erase(owed->bytes.begin(), owed->bytes.begin() + static_cast<ptrdiff_t>(size));
     if (owed->bytes.empty()) model.writes.erase(owed);
   }
+}
+
+bool PeerScoreboard::is_part_of_failed_write(uint64_t address, ConstBytes bytes) const {
+  return std::ranges::any_of(model.failed_writes, [&](const ReferenceResponder::Write& failed) {
+    const uint64_t offset = address - failed.address;
+    return offset < failed.bytes.size() && bytes.size() <= failed.bytes.size() - offset &&
+           std::ranges::equal(bytes, ConstBytes(failed.bytes).subspan(offset, bytes.size()));
+  });
 }
 
 void PeerScoreboard::check_frame(const Packet& packet, ConstBytes frame) {
@@ -105,14 +114,23 @@ void PeerScoreboard::check_frame(const Packet& packet, ConstBytes frame) {
 
 bool PeerScoreboard::drop_covered_acks(const Packet& reply) {
   const Transport& header = reply.transport;
+  const auto key_of = [](const Packet& ack) {
+    return Ack{ack.route.destination, ack.transport.destination, raw(ack.transport.psn)};
+  };
   std::erase_if(model.replies, [&](const PacketPtr& owed) {
-    return is_ack(*owed) && go_to_one_qp(*owed, reply) && owed->transport.psn - header.psn <= 0;
+    const bool is_covered =
+        is_ack(*owed) && go_to_one_qp(*owed, reply) && owed->transport.psn - header.psn <= 0;
+    if (is_covered) covered_acks_.insert(key_of(*owed));
+    return is_covered;
   });
   return is_ack(reply) &&
-         model.has_taken(Mac{reply.route.destination}, header.destination, header.psn);
+         (covered_acks_.contains(key_of(reply)) ||
+          model.has_taken(Mac{reply.route.destination}, header.destination, header.psn));
 }
 
-void PeerScoreboard::check_done() const {
+void PeerScoreboard::check_done() {
+  covered_acks_.clear();
+  model.failed_writes.clear();
   if (!model.writes.empty()) {
     throw Misbehaviour(
         fmt::format("the block is idle, and owes a write at {:#x}", model.writes[0].address));

@@ -17,15 +17,21 @@ class PeerScoreboard {
   void check_write(uint64_t address, ConstBytes bytes);
   void check_frame(const Packet& packet, ConstBytes frame);
   /// The block is idle.
-  void check_done() const;
+  void check_done();
 
   ReferenceResponder model;
 
  private:
+  /// Where it goes, and its PSN.
+  using Ack = std::tuple<uint64_t, Qpn, uint32_t>;
+
+  bool is_part_of_failed_write(uint64_t address, ConstBytes bytes) const;
   /// Returns whether that is all there is to check.
   bool drop_covered_acks(const Packet& reply);
 
   bool exact_;
+  /// Those that the block may still send, even once the model has closed their connection.
+  std::set<Ack> covered_acks_;
 };
 
 }  // namespace hcasim::rtl

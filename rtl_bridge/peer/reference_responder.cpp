@@ -77,9 +77,16 @@ void ReferenceResponder::connect(const Connection& connection) {
 
 void ReferenceResponder::receive(const Packet& packet) {
   scheduler_.advance_to(scheduler_.now() + kPause);
+  const size_t earlier = writes.size();
   PacketPtr copy = clone(packet);
   device_.port(1).offer(copy, {scheduler_.now(), scheduler_.now()});
   while (scheduler_.run() != Scheduler::Outcome::idle) continue;
+  if (const std::optional<uint64_t> refused = std::exchange(refused_at_, std::nullopt)) {
+    failed_writes.push_back(
+        {writes.size() > earlier ? std::min(writes[earlier].address, *refused) : *refused,
+         {packet.payload.begin(), packet.payload.end()}});
+    writes.resize(earlier);
+  }
 }
 
 bool ReferenceResponder::has_taken(Mac remote, Qpn remote_qpn, Psn psn) {
@@ -103,7 +110,10 @@ HostBus::Answer ReferenceResponder::read(Time /*time*/, BusAddress address, Byte
 HostBus::Answer ReferenceResponder::write(Time /*time*/, BusAddress address, ConstBytes data) {
   // Memory that refuses a read would refuse the write.
   std::vector<uint8_t> bytes(data.size());
-  if (!memory_.read(address, 0, bytes)) return {false};
+  if (!memory_.read(address, 0, bytes)) {
+    refused_at_ = refused_at_.value_or(address);
+    return {false};
+  }
   std::ranges::copy(data, bytes.begin());
   writes.push_back({address, std::move(bytes)});
   return {true};

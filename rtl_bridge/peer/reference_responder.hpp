@@ -29,6 +29,8 @@ class ReferenceResponder final : HostBus, LinkEnd {
   // What it has done. Whoever checks takes them away.
   std::deque<Write> writes;
   std::deque<PacketPtr> replies;
+  /// The payloads that memory has refused in part. The block may have stored the other parts.
+  std::vector<Write> failed_writes;
 
  private:
   void connect(const Connection& connection);
@@ -42,6 +44,8 @@ class ReferenceResponder final : HostBus, LinkEnd {
 
   AxiTarget& memory_;
   std::set<KeyIndex> keys_;
+  /// Where the packet in hand was refused, if it was.
+  std::optional<uint64_t> refused_at_;
   Scheduler scheduler_;
   const EventStream no_listeners_;
   Device device_;

@@ -8,6 +8,10 @@ namespace {
 /// A place's window has its ring in the lower half and its doorbell record in the upper.
 constexpr uint32_t kLogWindow = 40;
 constexpr uint64_t kHalfWindow = uint64_t{1} << (kLogWindow - 1);
+/// Scatters the places over the windows. Its inverse finds them again.
+constexpr uint64_t kScatter = 0x9e3779;
+constexpr uint64_t kGather = 0xb382c9;
+static_assert(kScatter * kGather % (uint64_t{1} << (64 - kLogWindow)) == 1);
 /// A read may go past a small ring or the record by what the widest beat holds.
 constexpr uint64_t kWidestBeat = 128;
 
@@ -82,7 +86,9 @@ SendQueueSlot::SendQueueSlot(const Placement& placement, Scheduler& scheduler,
                              const AdapterProfile& profile)
     : Harness(placement, scheduler, profile.core_clock_mhz),
       ports_(placement.design, placement.stimulus, *this),
-      family_(*profile.family) {
+      family_(*profile.family),
+      windows_(uint64_t{1} << (std::clamp(ports_.width_of("mem_araddr_o"), kLogWindow, 64U) -
+                               kLogWindow)) {
   if (lockstep()) scoreboard_.emplace(profile, static_cast<AxiTarget&>(*this));
   ports_.strap(family_);
   run_during_set_up();
@@ -95,14 +101,17 @@ std::unique_ptr<WqeSource> SendQueueSlot::open(Queue queue) {
   vacant_places_.pop_back();
   // Scattered, so that each bit of an address matters.
   const uint64_t scatter = ++opened_ * 0x9e3779b97f4a7c15;
-  const uint64_t window = uint64_t{place} << kLogWindow;
+  const uint64_t window = (place * kScatter % windows_) << kLogWindow;
+  // Every other ring has one page below a power of two, so that a carry runs far.
+  const uint64_t ring =
+      (scatter >> 63 == 0 ? scatter : ~uint64_t{0}) * kPageSize % (kHalfWindow / 2);
   const auto open =
       std::make_shared<Open>(Open{queue,
                                   queue.context,
                                   queue.rules.qpn,
                                   {family_, queue.context, queue.rules},
                                   place,
-                                  window + scatter * kPageSize % (kHalfWindow / 2),
+                                  window + ring,
                                   window + kHalfWindow + scatter * kWidestBeat % kHalfWindow});
   this->queue({Job::Kind::open, open});
   return std::make_unique<Handle>(*this, open);
@@ -164,7 +173,7 @@ SendQueueSlot::Open* SendQueueSlot::open_at(uint64_t place) const {
 }
 
 bool SendQueueSlot::read(uint64_t address, uint64_t /*user*/, Bytes bytes) {
-  const Open* queue = open_at(address >> kLogWindow);
+  const Open* queue = open_at((address >> kLogWindow) * kGather % windows_);
   const bool in_record = queue != nullptr && address - queue->record < kWidestBeat;
   if (queue == nullptr ||
       (!in_record && address - queue->ring >= std::max(queue->context.sq_bytes(), kWidestBeat))) {

@@ -48,6 +48,8 @@ class SendQueueSlot final : public Harness, public SendQueueBlock, AxiTarget {
 
   SendQueuePorts ports_;
   const Family& family_;
+  /// As many as the block can address.
+  uint64_t windows_;
   std::optional<SendQueueScoreboard> scoreboard_;
   std::vector<std::shared_ptr<Open>> places_;
   std::vector<uint32_t> vacant_places_;

@@ -1,3 +1,5 @@
+#include <deque>
+#include <map>
 #include <set>
 
 #include "rtl_bridge/stress/sparse_memory.hpp"
@@ -10,6 +12,9 @@ namespace {
 /// The block is reset after so many messages, and gets full tables again a few messages later.
 constexpr uint64_t kMessagesBetweenResets = 400;
 constexpr uint64_t kMessagesAfterReset = 20;
+/// Once between resets one connection is spared all faults, so that its counters get far.
+constexpr uint32_t kShortCalmMessages = 270;
+constexpr uint32_t kLogLongestMessage = 18;
 
 /// Plays the requesters of all connections.
 class PeerStress final : LinkEnd {
@@ -32,11 +37,17 @@ class PeerStress final : LinkEnd {
       const uint64_t place = jobs.done() % kMessagesBetweenResets;
       if (place == kMessagesBetweenResets - kMessagesAfterReset) reset();
       if (place == kMessagesBetweenResets - 1) fill_tables();
+      if (place == kMessagesBetweenResets / 2) stay_calm(jobs.done() / kMessagesBetweenResets);
+      if (dice_.one_in(60)) meet_broken_byte();
       if (dice_.one_in(10)) change(pick(tables_.regions));
       if (dice_.one_in(50)) change(pick(tables_.connections));
       Row& connection = pick(tables_.connections);
       if (needs_renewal_.contains(connection.index) && !dice_.one_in(4)) renew(connection);
+      go_on_with(connection);
       send_message(connection);
+      if (!unsent_.empty() && dice_.flip())
+        go_on_with(
+            tables_.connections.at(std::next(unsent_.begin(), dice_.below(unsent_.size()))->first));
       if (dice_.one_in(20)) settle();
     }
     settle();
@@ -46,6 +57,11 @@ class PeerStress final : LinkEnd {
 
  private:
   using Row = RandomPeerTables::Row<Connection>;
+  struct Request {
+    Transport header;
+    uint32_t size = 0;
+    uint32_t psns = 1;
+  };
 
   template <class Entry>
   Entry& pick(std::vector<Entry>& rows) {
@@ -62,6 +78,7 @@ class PeerStress final : LinkEnd {
   }
   void renew(Row& connection) {
     tables_.renew(connection);
+    unsent_.erase(connection.index);
     needs_renewal_.erase(connection.index);
   }
 
@@ -75,6 +92,7 @@ class PeerStress final : LinkEnd {
     tables_.renew_all();
     settle();
     needs_renewal_.clear();
+    unsent_.clear();
   }
 
   /// The RETH of a message: mostly inside a region, and often at one of its ends.
@@ -101,34 +119,109 @@ class PeerStress final : LinkEnd {
     return target;
   }
 
-  void send_message(Row& connection) {
+  static uint32_t mtu_of(const Row& connection) { return 1U << connection.context.log_mtu; }
+
+  bool chooses_read(uint32_t one_in) {
+    return mapping_.has(PeerFeature::read) &&
+           (!mapping_.has(PeerFeature::write) || dice_.one_in(one_in));
+  }
+
+  /// The packets of a message of `header.dma_length` bytes.
+  static std::deque<Request> packets_of(Transport header, uint32_t mtu, bool reads) {
     using enum PacketType;
-    const uint32_t mtu = 1U << connection.context.log_mtu;
-    Transport header = random_target(mtu);
-    const uint32_t size = header.dma_length;
-    const uint32_t packets = std::max<uint32_t>(divide_up(size, mtu), 1);
-    if (mapping_.has(PeerFeature::read) && (!mapping_.has(PeerFeature::write) || dice_.one_in(3))) {
-      header.type = read_request;
-      if (dice_.one_in(8)) repeat_read(connection, header, packets);
-      send_request(connection, header, 0, packets);
-      if (dice_.one_in(3)) repeat_read(connection, header, packets);
-      return;
-    }
-    // The message then ends too early.
-    if (dice_.one_in(30)) header.dma_length ^= 1U << dice_.below(32);
-    // Or it goes on when its bytes are used up.
-    if (packets > 1 && dice_.one_in(30)) header.dma_length = (packets - 1) * mtu;
-    for (uint32_t packet = 0; packet < packets; ++packet) {
-      const bool last = packet + 1 == packets;
+    const uint32_t count = std::max<uint32_t>(divide_up(header.dma_length, mtu), 1);
+    header.type = read_request;
+    if (reads) return {{header, 0, count}};
+    std::deque<Request> packets;
+    for (uint32_t packet = 0; packet < count; ++packet) {
+      const bool last = packet + 1 == count;
       header.type = packet == 0 ? last ? write_only : write_first
                     : last      ? write_last
                                 : write_middle;
-      send_request(connection, header, last ? size - packet * mtu : mtu, 1);
+      packets.push_back({header, last ? header.dma_length - packet * mtu : mtu});
+    }
+    return packets;
+  }
+
+  void send_message(Row& connection) {
+    const uint32_t mtu = mtu_of(connection);
+    const bool reads = chooses_read(3);
+    std::deque<Request> packets = packets_of(random_target(mtu), mtu, reads);
+    Request& first = packets.front();
+    if (reads) {
+      if (dice_.one_in(8)) repeat_read(connection, first.header, first.psns);
+      send_request(connection, first);
+      if (dice_.one_in(3)) repeat_read(connection, first.header, first.psns);
+      return;
+    }
+    // The message then ends too early.
+    if (dice_.one_in(30)) first.header.dma_length ^= 1U << dice_.below(32);
+    // Or it goes on when its bytes are used up.
+    if (packets.size() > 1 && dice_.one_in(30))
+      first.header.dma_length = (packets.size() - 1) * mtu;
+    const uint32_t key = first.header.remote_key;
+    // Other connections then come between its packets, and its key may be revoked.
+    const size_t left = dice_.flip() ? dice_.below(packets.size()) : 0;
+    for (; packets.size() > left; packets.pop_front()) send_request(connection, packets.front());
+    if (packets.empty()) return;
+    unsent_[connection.index] = std::move(packets);
+    const auto region = std::ranges::find(tables_.regions, key, &Region::key);
+    if (region != tables_.regions.end() && dice_.one_in(8)) change(*region);
+  }
+
+  /// Sends the rest of its message.
+  void go_on_with(Row& connection) {
+    if (const auto rest = unsent_.extract(connection.index)) {
+      for (const Request& request : rest.mapped()) send_request(connection, request);
     }
   }
 
+  /// A new connection, and the RETH of `size` bytes that it may write and read.
+  std::pair<Row&, Transport> sound_pair(uint32_t size) {
+    Row& connection = pick(tables_.connections);
+    RandomPeerTables::Row<Region>& region = pick(tables_.regions);
+    settle();
+    tables_.renew_as_pair(connection, region, size);
+    settle();
+    unsent_.erase(connection.index);
+    needs_renewal_.erase(connection.index);
+    return {connection,
+            {.remote_key = region.key, .dma_length = size, .remote_address = region.address}};
+  }
+
+  void send_intact(Row& connection, const Transport& target, bool reads) {
+    Psn& next = connection.context.receive_psn;
+    for (auto [header, size, psns] : packets_of(target, mtu_of(connection), reads)) {
+      header.psn = std::exchange(next, next + psns);
+      header.ack_request = dice_.flip();
+      send(make_request(connection, header, size));
+    }
+  }
+
+  /// A long write and read, each round half as long, and then many short messages.
+  void stay_calm(uint64_t round) {
+    const uint32_t least = 1U << (kLogLongestMessage - round % 8);
+    auto [connection, target] = sound_pair(least + dice_.below(kMaxMtu));
+    if (mapping_.has(PeerFeature::write)) send_intact(connection, target, false);
+    if (mapping_.has(PeerFeature::read)) send_intact(connection, target, true);
+    for (uint32_t count = 0; count < kShortCalmMessages; ++count) {
+      target.dma_length = dice_.below(8);
+      send_intact(connection, target, chooses_read(4));
+    }
+  }
+
+  /// One beat fails, anywhere in a packet.
+  void meet_broken_byte() {
+    auto [connection, target] = sound_pair(kMaxMtu);
+    target.dma_length = mtu_of(connection);
+    memory_.break_byte(target.remote_address + dice_.below(target.dma_length));
+    send_intact(connection, target, chooses_read(2));
+    settle();
+  }
+
   /// The next request of a connection, perhaps spoilt, among others that are out of place.
-  void send_request(Row& connection, Transport header, uint32_t size, uint32_t psns) {
+  void send_request(Row& connection, const Request& planned) {
+    auto [header, size, psns] = planned;
     Psn& next = connection.context.receive_psn;
     header.psn = next;
     header.ack_request = dice_.flip();
@@ -233,6 +326,8 @@ class PeerStress final : LinkEnd {
   PeerSlot slot_;
   RandomPeerTables tables_;
   std::set<uint32_t> needs_renewal_;
+  /// By connection, the rest of a write that has begun.
+  std::map<uint32_t, std::deque<Request>> unsent_;
 };
 
 }  // namespace

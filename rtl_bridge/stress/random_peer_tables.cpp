@@ -45,6 +45,28 @@ void RandomPeerTables::renew_all() {
 }
 
 void RandomPeerTables::renew(Row<Region>& region) {
+  draw(region);
+  add(region);
+}
+
+void RandomPeerTables::renew(Row<Connection>& connection) {
+  draw(connection);
+  add(connection);
+}
+
+void RandomPeerTables::renew_as_pair(Row<Connection>& connection, Row<Region>& region,
+                                     uint64_t size) {
+  do draw(region);
+  while (region.length < size || region.address >> 60 == kBrokenMemory);
+  draw(connection);
+  connection.context.pd = region.pd;
+  connection.context.remote_access = region.access =
+      Access::local_write | Access::remote_write | Access::remote_read;
+  add(region);
+  add(connection);
+}
+
+void RandomPeerTables::draw(Row<Region>& region) {
   remove(region);
   const auto has_its_index = [&](const Row<Region>& other) {
     return other.in_use && index_of(other.key) == index_of(region.key);
@@ -58,11 +80,14 @@ void RandomPeerTables::renew(Row<Region>& region) {
   region.address |= dice_.below(16) << 60;
   region.pd = random_pd();
   region.access = random_access();
+}
+
+void RandomPeerTables::add(Row<Region>& region) {
   region.in_use = true;
   slot_.tell(Occasion::register_region, {.region = region});
 }
 
-void RandomPeerTables::renew(Row<Connection>& connection) {
+void RandomPeerTables::draw(Row<Connection>& connection) {
   remove(connection);
   const auto has_its_number = [&](const Row<Connection>& other) {
     return other.in_use && other.qpn == connection.qpn;
@@ -78,6 +103,9 @@ void RandomPeerTables::renew(Row<Connection>& connection) {
   dice_.draw(context.remote_qpn, 24);
   dice_.draw(context.receive_psn, 24);
   context.receive_psn = context.receive_psn - dice_.between(0, 8);
+}
+
+void RandomPeerTables::add(Row<Connection>& connection) {
   connection.in_use = true;
   slot_.tell(Occasion::connect, {.connection = connection});
   slot_.tell(Occasion::ready, {.connection = connection});

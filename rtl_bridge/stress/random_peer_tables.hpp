@@ -24,6 +24,8 @@ class RandomPeerTables {
   // A row that is not in use keeps its last values, for requests that come too late.
   void renew(Row<Region>& region);
   void renew(Row<Connection>& connection);
+  /// Renews both, so that the connection can write and read `size` bytes of the region.
+  void renew_as_pair(Row<Connection>& connection, Row<Region>& region, uint64_t size);
   void remove(Row<Region>& region);
   void remove(Row<Connection>& connection);
 
@@ -32,6 +34,10 @@ class RandomPeerTables {
   std::vector<Row<Connection>> connections;
 
  private:
+  void draw(Row<Region>& region);
+  void draw(Row<Connection>& connection);
+  void add(Row<Region>& region);
+  void add(Row<Connection>& connection);
   Route random_route();
   Pdn random_pd();
   Access random_access();

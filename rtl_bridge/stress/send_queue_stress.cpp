@@ -9,6 +9,7 @@ namespace hcasim::rtl {
 namespace {
 
 constexpr uint32_t kLine = kWriteCombiningSize;
+constexpr uint32_t kLogMostSlots = 15;
 
 /// A send queue as software keeps it, with its memory.
 struct PostedQueue {
@@ -58,8 +59,8 @@ class SendQueueStress {
     for (PostedQueue& queue : queues_) open(queue);
     BusyFew busy(room);
     while (jobs_.remain() && !slot_.halted()) {
-      PostedQueue& queue = queues_[busy.pick(dice_)];
-      if (dice_.one_in(300) && &queue != queues_.data()) open(queue);
+      PostedQueue& queue = queues_[room - 1 - busy.pick(dice_)];
+      if (dice_.one_in(300) && &queue != &queues_.back()) open(queue);
       if (dice_.one_in(300) && room < most_queues) {
         settle();
         holds(room + busy.pick(dice_));
@@ -88,7 +89,14 @@ class SendQueueStress {
     return !slot_.halted() && !slot_.ports().cfg.refused();
   }
 
-  /// The first queue is never closed, and its ring is not tiny, so that its index wraps.
+  /// The last queue is the busiest and is never closed, so that its index wraps. Its ring is not
+  /// tiny, and in a run that is long enough to go round it, the largest.
+  uint32_t random_log_size(const PostedQueue& queue) {
+    const bool lasts = &queue == &queues_.back();
+    if (lasts && jobs_.total() > 2U << kLogMostSlots) return kLogMostSlots;
+    return dice_.between(lasts ? 4 : 0, dice_.one_in(4) ? kLogMostSlots : 6);
+  }
+
   void open(PostedQueue& queue) {
     queue = {};
     QpContext& context = queue.context;
@@ -96,7 +104,7 @@ class SendQueueStress {
     context.service =
         static_cast<Service>(dice_.between(0, raw(is_mlx4 ? Service::raw : Service::dc)));
     context.log_sq_stride = is_mlx4 || dice_.one_in(8) ? dice_.between(6, 10) : 6;
-    context.log_sq_size = dice_.between(&queue == queues_.data() ? 4 : 0, dice_.one_in(4) ? 15 : 6);
+    context.log_sq_size = random_log_size(queue);
     context.signed_wqes = !is_mlx4 && dice_.one_in(3);
     if (context.service == Service::ud && dice_.one_in(4)) context.role = QpRole::general_services;
     queue.rules = {context.service,     dice_.flip() ? LinkType::ethernet : LinkType::infiniband,

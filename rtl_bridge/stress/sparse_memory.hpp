@@ -21,7 +21,10 @@ class SparseMemory final : public AxiTarget {
 
   /// An access must touch one of the regions that were added since `clear`.
   void add(const Region& region) { regions_.push_back(region); }
+  /// Until `clear`, an access that touches this byte fails.
+  void break_byte(uint64_t address) { broken_byte_ = address; }
   void clear() {
+    broken_byte_.reset();
     regions_.clear();
     lines_.clear();
   }
@@ -30,6 +33,7 @@ class SparseMemory final : public AxiTarget {
   using Line = std::array<uint8_t, 64>;
 
   bool answers(uint64_t address, uint64_t size) const {
+    if (broken_byte_ && *broken_byte_ - address < size) return false;
     return address >> 60 != kBrokenMemory &&
            std::ranges::any_of(regions_, [&](const Region& region) {
              return address < region.address + region.length && region.address < address + size;
@@ -46,6 +50,7 @@ class SparseMemory final : public AxiTarget {
   }
 
   std::vector<Region> regions_;
+  std::optional<uint64_t> broken_byte_;
   std::unordered_map<uint64_t, Line> lines_;
 };
 

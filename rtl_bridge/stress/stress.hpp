@@ -16,6 +16,7 @@ class Jobs {
       : count_(count), on_progress_(std::move(on_progress)) {}
 
   uint64_t done() const { return done_; }
+  uint64_t total() const { return count_; }
   bool remain() const { return done_ < count_; }
   void count_one() {
     if (++done_ % 1'000'000 == 0 && on_progress_) on_progress_();

@@ -61,11 +61,11 @@ const Table& link_keys() {
     .key("shared_buffer_bytes", &S::shared_buffer_bytes, size(0, 1 << 30), "The inputs of an Ethernet switch share this much, in place of `switch_buffer_bytes` each. By default 16 MiB with `ecn`, and otherwise 0")
     .key("headroom_bytes", &S::headroom_bytes, size(0, 1 << 30), "What a port still takes of a priority that it has paused; by default enough for its cable")
     .key("resume_offset_bytes", &S::resume_offset_bytes, size(0, 1 << 30), "A pause ends this far below the threshold at which it starts; by default a quarter of that")
-    .key("shared_buffer_alpha", &S::shared_buffer_alpha, real(0.001, 64), "One priority of an input may hold this much of what is free in the shared buffer")
-    .key("stall_warning_us", &S::stall_warning_us, real(1, 1e7), "With `priorities`: a pause storm or a deadlock is reported once a port has been stopped for this long")
+    .key("shared_buffer_alpha", &S::shared_buffer_alpha, real(0.001, 64), "One priority of an input may hold this much of what is free in the shared buffer, times its rate over the adapter's")
+    .key("stall_warning_us", &S::stall_warning_us, real(1, 1e7), "With `priorities`: a pause storm or a deadlock is reported once a port has been stopped for this long and its cable's round trip")
     .key("ecn", &S::ecn, flag(), "Ethernet switches mark packets that meet a queue, and adapters answer marks on RoCE v2 with CNPs")
-    .key("ecn_min_bytes", &S::ecn_min_bytes, size(0, 1 << 30), "Kmin: no packet is marked up to this depth of its queue")
-    .key("ecn_max_bytes", &S::ecn_max_bytes, size(0, 1 << 30), "Kmax: every packet is marked above this depth")
+    .key("ecn_min_bytes", &S::ecn_min_bytes, size(0, 1 << 30), "Kmin: no packet is marked up to this depth of its queue. For a port at another rate than the adapter's, it is scaled by their ratio")
+    .key("ecn_max_bytes", &S::ecn_max_bytes, size(0, 1 << 30), "Kmax: every packet is marked above this depth, which is scaled alike")
     .key("ecn_probability", &S::ecn_probability, real(0, 1), "Pmax: the share that is marked at Kmax");
   return table;
 }

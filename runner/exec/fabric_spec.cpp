@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runner/config/idle_settings.hpp"
 #include "runner/config/option_values.hpp"
 #include "runner/config/profiles.hpp"
 #include "runner/config/verbs_names.hpp"
@@ -77,6 +78,7 @@ FabricSpec::FabricSpec(const ExecOptions& options) {
     refuse(Place::in("--hosts"), "a direct cable joins 2 hosts; leave out '--set fabric=direct'");
   for (NodeId host = 0; host < hosts; ++host)
     testbed.hosts.push_back({.name = fmt::format("{}_{}", testbed.profile.family->name, host)});
+  warn_of_idle_settings(options.settings, testbed.profile, testbed.link, testbed.topology);
   if (!options.faults.empty()) faults = aim(read_fault_file(options.faults));
 }
 

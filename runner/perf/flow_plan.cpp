@@ -25,10 +25,14 @@ uint32_t hosts_for(const FlowFile& file) {
   uint64_t highest = 1;
   for (const ListedFlow& flow : file.flows) {
     for (const std::string* host : {&flow.from, &flow.to}) {
-      highest = std::max<uint64_t>(highest, std::strtoull(host->c_str(), nullptr, 10));
+      const size_t digits = host->starts_with("host") ? 4 : 0;
+      // A wrong number is refused later, with its line.
+      if (const uint64_t number = std::strtoull(host->c_str() + digits, nullptr, 10);
+          number < kMaxHosts)
+        highest = std::max(highest, number);
     }
   }
-  return std::min(highest, kMaxHosts - 1) + 1;
+  return highest + 1;
 }
 
 double read_real_option(const char* option, const std::string& text, const Type& type,

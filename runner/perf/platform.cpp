@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "runner/config/idle_settings.hpp"
 #include "runner/config/option_values.hpp"
 #include "runner/config/profiles.hpp"
 
@@ -55,6 +56,7 @@ Platform::Platform(const Options& options, uint32_t usual_hosts) {
   need(fabric != Topology::direct || hosts == 2, "--fabric", "a direct cable joins 2 hosts");
   seed = read_option("--seed", options.seed, type::integer(), seed);
   choose_mtu(options);
+  warn_of_idle_settings(options.settings, profile, link, fabric);
 }
 
 void Platform::choose_hardware(const Options& options) {
@@ -112,9 +114,10 @@ Scenario Platform::bare_scenario(Place place) const {
 }
 
 std::string Platform::describe() const {
-  return fmt::format("{:.4g} Gb/s link, PCIe {}.0 x{}, {} host{}, fabric: {}",
-                     profile.link.gbps(link), profile.pcie.generation, profile.pcie.lanes, hosts,
-                     hosts == 1 ? "" : "s",
+  return fmt::format("{:.4g} Gb/s link{}, PCIe {}.0 x{}, {} host{}, fabric: {}",
+                     profile.link.gbps(link),
+                     profile.link.cables.empty() ? "" : " but for link.cables",
+                     profile.pcie.generation, profile.pcie.lanes, hosts, hosts == 1 ? "" : "s",
                      hosts == 1 ? "loopback" : names::kFabrics.name_of(raw(fabric)));
 }
 

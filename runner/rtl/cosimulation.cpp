@@ -44,7 +44,10 @@ Verdict verdict_for(const rtl::Problem& problem) {
 }
 
 bool fits_stress(const rtl::Design& design, std::string_view slot) {
-  return name_of(design.choice.slot) == slot && design.choice.lockstep && !is_far_end(design);
+  const rtl::Mapping& mapping = design.mapping;
+  const bool responds = mapping.has(rtl::PeerFeature::write) || mapping.has(rtl::PeerFeature::read);
+  return name_of(design.choice.slot) == slot && design.choice.lockstep && !is_far_end(design) &&
+         responds;
 }
 
 uint64_t stress_block(const rtl::Placement& placement, const AdapterProfile& profile,

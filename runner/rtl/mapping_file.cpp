@@ -39,6 +39,8 @@ class ScriptReader {
     for (const Node& item : list.elements()) {
       const std::vector<Node>& entries = entries_of(item, "'write: {0x10: qpn}'");
       const Node* condition = item.find("if");
+      if (condition != nullptr && entries.size() == 1)
+        item.refuse("this 'if' guards nothing; put the actions in the same list item");
       condition_ = condition != nullptr ? expression(*condition) : "";
       for (const Node& entry : entries) read_action(entry);
     }
@@ -138,7 +140,8 @@ void read_entry(const Node& entry, rtl::Mapping& mapping) {
   } else if (entry.key == "regions") {
     mapping.regions = count.read_number(entry);
   } else if (entry.key == "first_qpn") {
-    mapping.first_qpn = type::bits(24).read_number(entry);
+    // There is room above it for more QPs than any table holds.
+    mapping.first_qpn = type::integer(2, 0xf00000).read_number(entry);
   } else {
     mapping.exact_replies = read_flag(entry);
   }

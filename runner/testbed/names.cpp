@@ -32,7 +32,7 @@ std::string_view Names::host(NodeId node) const {
 
 std::string Names::sentence(NodeId node, const ReasonEvent& event,
                             std::optional<uint64_t> wr_id) const {
-  return describe(event.reason, "QP " + qp(node, event.qpn), request_of(event, wr_id));
+  return describe(event.reason, "QP " + qp(node, event.qpn), request_of(event, wr_id), hosts_);
 }
 
 std::string Names::find(Kind kind, NodeId node, uint32_t number) const {

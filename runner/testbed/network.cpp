@@ -75,6 +75,13 @@ struct Network::Modules {
     }
     fabric.emplace("fabric", clock, events, spec.profile.link, spec.link, spec.topology,
                    nodes.size() + (further ? 1 : 0));
+    if (const uint32_t ratio = spec.profile.link.oversubscription;
+        ratio > 1 && spec.topology != Topology::one_switch && fabric->has_one_leaf()) {
+      throw InputError(fmt::format(
+          "with link.oversubscription {}, one leaf holds all {} hosts and no uplink is used; "
+          "lower it, or add hosts",
+          ratio, nodes.size()));
+    }
     fabric->seed(spec.seed);
     for (NodeId id = 0; id < nodes.size(); ++id) {
       nodes[id]->adapter.port.bind(fabric->port(id));

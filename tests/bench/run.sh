@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # usage: run.sh BUILD_DIRECTORY [PART...]
-# The parts are peers, paths, growth, tools, rtl, exec and vm; the default is all. ROUNDS sets the repeats.
+# The parts are peers, paths, growth, tools, rtl, exec and vm; the default is all. ROUNDS sets the
+# repeats, and HCASIM another build of the command for the parts up to rtl.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
 bin=$1/bin
+hcasim=${HCASIM:-$bin/hcasim}
 shift
 # shellcheck source=tests/bench/measure.sh
 source "$here/measure.sh"
@@ -15,7 +17,7 @@ add_perf() {
   local adapter arguments
   read -ra arguments <<<"$2"
   for adapter in "${adapters[@]}"; do
-    add "$1 $adapter" "$bin/hcasim" perf "${arguments[@]}" --adapter "$adapter" --json
+    add "$1 $adapter" "$hcasim" perf "${arguments[@]}" --adapter "$adapter" --json
   done
 }
 
@@ -24,10 +26,11 @@ peers() {
   local work size arguments cells adapter baseline
   local works=(
     "4096|write_bw -s 65536 -m 4096 -n 200000"
+    "4096|write_bw -s 65536 -m 4096 -n 200000 --fabric switch"
     "4096|send_bw -s 65536 -m 4096 -n 200000"
     "4096|read_bw -s 65536 -m 4096 -n 200000"
     "64|write_bw -s 64 -n 3000000"
-    "4096|write_bw -s 1048576 -m 4096 -n 100 --hosts 128 --pattern permutation --fabric fat-tree"
+    "4096|write_bw -s 524288 -m 4096 -n 64 --hosts 128 --pattern permutation --fabric fat-tree"
   )
   for size in 64 4096; do add "ns-3 $size" "$bin/ns3-baseline" --size=$size --packets=500000; done
   for work in "${works[@]}"; do add_perf "${work#*|}" "${work#*|}"; done
@@ -112,7 +115,7 @@ steps:"
 
 # Whole commands.
 tools() {
-  local steps label option qps run=("$bin/hcasim" run)
+  local steps label option qps run=("$hcasim" run)
   local post="post_send: {qp: a, opcode: rdma_write, length: 64, remote: target}"
   local poll="poll: {cq: a, expect: [{wc: {status: success}}]}"
   pair "$post" "$poll" >"$scratch/small.yaml"
@@ -136,9 +139,9 @@ tools() {
   for option in cqe_writer doorbell; do
     add "The same with \`--rtl $option\`" "${run[@]}" "$scratch/repeat.yaml" --rtl $option
   done
-  add "\`decode\` of a log of 100 MB" "$bin/hcasim" decode "$scratch/kernel.log"
+  add "\`decode\` of a log of 100 MB" "$hcasim" decode "$scratch/kernel.log"
   for qps in 400 4000; do
-    add "\`ib_write_bw -q $qps -n 5\` under \`exec\`: mostly set-up and tear-down" "$bin/hcasim" exec -- \
+    add "\`ib_write_bw -q $qps -n 5\` under \`exec\`: mostly set-up and tear-down" "$hcasim" exec -- \
       "$here/../exec/pair.sh" mlx5_0 mlx5_1 ib_write_bw -s 64 -n 5 -q $qps -N
   done
   local shown=("${labels[@]}")
@@ -152,7 +155,7 @@ tools() {
 for part; do
   case $part in
     peers | paths | growth | tools) "$part" ;;
-    rtl) echo && "$bin/rtl-bench" && "$here/rtl/peer.sh" "$bin/hcasim" && "$here/rtl/benches.sh" "$bin/.." ;;
+    rtl) echo && "$bin/rtl-bench" && "$here/rtl/peer.sh" "$hcasim" && "$here/rtl/benches.sh" "$bin/.." ;;
     exec) echo && "$here/exec/run.sh" "$bin/.." ;;
     vm) "$here/vm/run.sh" "$bin/.." ;;
     *)

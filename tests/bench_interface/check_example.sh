@@ -46,7 +46,10 @@ check_dpi() {
 
 check_cocotb() {
   [[ ! -d $tools ]] || PATH=$tools/bin:$PATH
-  if [[ $(cocotb-config --version 2>&1) != 2.* ]] || ! command -v iverilog >/dev/null; then
+  # One that is there and does not run is a failure.
+  local version=
+  ! command -v cocotb-config >/dev/null || version=$(cocotb-config --version)
+  if [[ $version != 2.* ]] || ! command -v iverilog >/dev/null; then
     echo "Skipped: it needs cocotb 2 and Icarus Verilog; ./dev test gets cocotb with micromamba."
     exit 77
   fi

@@ -46,7 +46,28 @@ TEST_F(RandomWorkFinds, AWqeThatRunsOffTheEndOfItsRing) {
   EXPECT_THAT(run_suite("wqes", "send_queue=my/send_queue.sv"), HasSubstr("send_queue"));
 }
 
+TEST_F(RandomWorkFinds, ARingOffsetThatIsTooNarrow) {
+  edit({"send_queue.sv", "offset_q & (ring_bytes - 32'd1)",
+        "offset_q & (ring_bytes - 32'd1) & 32'hfffff"});
+  EXPECT_THAT(run_suite("wqes", "send_queue=my/send_queue.sv"), HasSubstr("send_queue"));
+}
+
+TEST_F(RandomWorkFinds, ConnectionsThatShareTheirWriteInProgress) {
+  edit({"roce_responder.sv", ": rests_q[slot];", ": rests_q[0];"});
+  edit({"roce_responder.sv", "rests_q[slot]    <=", "rests_q[0] <="});
+  EXPECT_THAT(run_suite("requests", "peer=my/roce_responder.sv"), HasSubstr("the model"));
+}
+
 using RandomWorkFits = RtlWorkspace;
+
+TEST_F(RandomWorkFits, APeerWhoseRepliesNeedNotBeExact) {
+  edit({"roce_responder.yaml", "exact_replies: true", ""});
+  write("s.yaml",
+        "hosts: {left: {}, right: {}}\nlink: ethernet\nadapter: connectx-5\nsweep: {seed: [1, 4]}\n"
+        "steps: [{random: {slot: peer, jobs: 1200, backpressure: 0}}]");
+  EXPECT_THAT(expect_status(0, "s.yaml --rtl peer,map=my/roce_responder.yaml"),
+              HasSubstr("2 passed"));
+}
 
 TEST_F(RandomWorkFits, ABlockWithFewFeaturesAndFewCqs) {
   edit({"cqe_writer.sv", "'{blueflame: 1'b0, reserved: '0, default: '1}",

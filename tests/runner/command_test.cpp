@@ -73,8 +73,9 @@ TEST_F(Command, EveryKindOfStepAndFaultRuns) {
   EXPECT_EQ(ended.status, 0) << ended.out << ended.err;
   std::string all;
   for (const fs::path& file : fs::directory_iterator(kOwnScenarios)) all += contents_of(file);
-  // The rtl tests run this one, which needs a block.
-  all += contents_of(HCASIM_SOURCE_DIR "/configs/scenarios/rtl/random_doorbells.yaml");
+  // These need a block or a fabric of their own. The rtl and suite tests run them.
+  for (const char* file : {"rtl/random_doorbells", "congestion/marks", "congestion/packet_pacing"})
+    all += contents_of(fmt::format(HCASIM_SOURCE_DIR "/configs/scenarios/{}.yaml", file));
   for (const Table* kinds : {&step_keys(), &fault_keys()}) {
     for (const Key& kind : kinds->keys) {
       const auto used = [&](const char* before) {

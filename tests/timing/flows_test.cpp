@@ -62,6 +62,31 @@ TEST_F(Flows, LoadIsAShareOfTheLinksThatCarryIt) {
               within_percent(10, 25));
 }
 
+TEST_F(Flows, LoadAndSlowdownFollowTheHostsCables) {
+  const std::string work = "flows --hosts 2 --fabric switch --link ethernet -s 100K -n 200 ";
+  const nlohmann::json slow_adapters = row(work + "--rate 25g");
+  const nlohmann::json slow_cables =
+      row(work + "--set 'link.cables=[{host: 0, gbps: 25}, {host: 1, gbps: 25}]'");
+  for (const char* figure : {"bw_gbps", "slowdown_avg"})
+    EXPECT_THAT(slow_cables.at(figure), within_percent(5, slow_adapters.at(figure))) << figure;
+}
+
+TEST_F(Flows, WhatCannotActIsNotPassedOverInSilence) {
+  write("flows", "host0 host2 1KiB 0 7\n");
+  const std::string listed = "perf flows --link ethernet --file flows ";
+  EXPECT_EQ(hcasim(listed + "--set link.ecn=true --set link.ecn_min_bytes=0").err, "");
+  EXPECT_THAT(hcasim(listed + "--set link.ecn_min_bytes=0").err, HasSubstr("needs link.ecn=true"));
+  EXPECT_THAT(hcasim(listed + "--set link.trust=pcp").err, HasSubstr("need a VLAN"));
+  EXPECT_THAT(hcasim(listed + "--fabric leaf-spine --set link.oversubscription=2").err,
+              HasSubstr("one leaf holds all 3 hosts"));
+  write("flows", "0 99999 1KiB\n");
+  EXPECT_THAT(hcasim(listed).err, HasSubstr("flows:1: there is no host 99999"));
+}
+
+TEST_F(Flows, ALongCableIsNoStall) {
+  EXPECT_GT(gbps("write_bw -n 20 --set link.priorities=true --set link.cable_latency_ns=6e6"), 0);
+}
+
 TEST_F(Flows, AloneTheyAreNotSlowedDown) {
   write("flows.txt", "0 1 1\n0 15 1 1ms\n0 15 5000001 2ms\n");
   for (const char* link : {"infiniband", "ethernet"}) {

@@ -162,7 +162,7 @@ steps:
       say(text(".pauses g text"), all(".pauses .stall").length);
       open(1);
       say(all(".histories").length, "plots");)"),
-              AllOf(HasSubstr("pause storm: host0 takes no packets"),
+              AllOf(HasSubstr("pause storm: sink takes no packets"),
                     HasSubstr("\nsource|leaf0:1 1\n0 plots")));
 }
 

@@ -1,6 +1,7 @@
 # Figure 8 of Zhu et al. (SIGCOMM 2015): unfair_under_pfc with ECN. DCQCN shares the last link among
 # the flows, a quarter each, and holds the queue below the depth at which PFC starts.
 adapter: connectx-5
+family: mlx5
 link: ethernet
 fabric: leaf_spine
 profile:

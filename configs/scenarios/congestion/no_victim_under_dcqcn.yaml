@@ -1,6 +1,7 @@
 # Figure 9 of Zhu et al. (SIGCOMM 2015): victim_under_pfc with ECN. DCQCN slows the three down, so no
 # link between the switches is paused, and the fourth flow keeps its rate.
 adapter: connectx-5
+family: mlx5
 link: ethernet
 fabric: leaf_spine
 profile:

@@ -2,6 +2,7 @@
 # same priority those wait behind full buffers. On priority 5, which the VLAN tag gives or the DSCP,
 # they wait for one packet at each port.
 adapter: connectx-5
+family: mlx5
 link: ethernet
 profile:
   link: {ethernet_gbps: 2.5, switch_buffer_bytes: 32KiB, strict_priorities: [5]}

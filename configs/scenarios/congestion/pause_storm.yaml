@@ -23,5 +23,5 @@ steps:
         - post_send: {qp: a, opcode: rdma_write, length: 48KiB, remote: target}
         - reason:
             cause: pause_storm
-            text: host0 takes no packets of priority 0, which has stopped leaf0:1, spine0:1 and leaf1:2
+            text: sink takes no packets of priority 0, which has stopped leaf0:1, spine0:1 and leaf1:2
         - poll: {cq: a, expect: [{wc: {status: success}}]}

@@ -9,4 +9,4 @@ qps:
   raw: {host: right, type: raw_packet}
 steps:
   - post_send: {qp: raw, data: {hex: 0180c2000001 020000000002 8808 0101 0008 000000000000 ffff}}
-  - reason: {cause: pause_storm, text: "host1 takes no packets of priority 3, which has stopped host0"}
+  - reason: {cause: pause_storm, text: "right takes no packets of priority 3, which has stopped left"}

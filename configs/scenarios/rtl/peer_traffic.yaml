@@ -1,6 +1,7 @@
 # What a NIC in the peer slot must answer: a write and a read of many packets, at odd addresses and
 # across the wrap of the PSN, on each kind of path.
 adapter: connectx-5
+family: mlx5
 link: ethernet
 sweep: {vars.roce: [v1, v2_ipv4, v2_ipv6]}
 vars: {roce: v1}

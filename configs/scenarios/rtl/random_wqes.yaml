@@ -6,4 +6,4 @@ steps:
   - random: {slot: send_queue, jobs: 15000}
   - random: {slot: send_queue, jobs: 15000, queues: 8, backpressure: 0}
   # Past the wrap of the 16-bit index.
-  - random: {slot: send_queue, jobs: 70000, queues: 1, backpressure: 0}
+  - random: {slot: send_queue, jobs: 130000, queues: 2, backpressure: 0}

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "model/link/lane_scheduler.hpp"
 #include "model/wire/packet.hpp"
 
 namespace hcasim::runner {
@@ -32,21 +33,40 @@ FlowSpec messages_of(const Transfer& transfer, Place place) {
   return spec;
 }
 
-Time time_on_wire(const Qp& qp, const FlowSpec& messages) {
+/// As far as it decides a packet's size and lane.
+Route route_of(const Qp& qp) {
   const AdapterProfile& profile = qp.host.profile();
   const PathSpec& path = qp.attributes.path;
-  Packet headers{.route = {.link = qp.host.testbed.spec().link}};
-  headers.transport.type = PacketType::write_middle;
-  if (headers.route.link == LinkType::ethernet) {
+  Route route{.link = qp.host.testbed.spec().link};
+  route.sl = path.sl.value_or(0);
+  route.traffic_class = path.traffic_class.value_or(0);
+  if (route.link == LinkType::ethernet) {
     constexpr std::array kByVersion{Network::grh, Network::ipv4, Network::ipv6};
-    headers.route.network = kByVersion[raw(
+    route.network = kByVersion[raw(
         path.roce.value_or(profile.roce_v2 ? RoceVersion::v2_ipv4 : RoceVersion::v1))];
-    if (path.vlan.value_or(0) != 0) headers.route.vlan_tag = path.vlan;
+    if (path.vlan.value_or(0) != 0) route.vlan_tag = *path.vlan | route.sl << kVlanPriorityShift;
   } else if (path.grh.value_or(false)) {
-    headers.route.network = Network::grh;
+    route.network = Network::grh;
   }
+  return route;
+}
+
+void require_priority(const Qp& qp, Lane priority, Place place) {
+  const LinkProfile& link = qp.host.profile().link;
+  if (!link.has_lanes() || LaneScheduler(link).lane_of(route_of(qp)) == priority) return;
+  refuse(place, fmt::format("nothing in a flow's frames would carry its priority {}: RoCE v1 and "
+                            "link.trust=pcp need a VLAN; give one under 'qp' in a scenario",
+                            priority));
+}
+
+Time time_on_wire(const Qp& qp, const FlowSpec& messages) {
+  Packet headers{.route = route_of(qp)};
+  headers.transport.type = PacketType::write_middle;
+  const auto cable_of = [&](const Qp& end) {
+    return end.host.profile().link.host_cable(headers.route.link, end.host.node);
+  };
   const uint32_t mtu = 128U << qp.attributes.mtu.value_or(IBV_MTU_1024);
-  const Rate rate = profile.link.packet_rate(headers.route.link);
+  const Rate rate = std::ranges::min(cable_of(qp), cable_of(*qp.peer), {}, &Cable::gbps).rate;
   const auto time_of = [&](uint32_t length) {
     return rate.time_for(length + uint64_t{divide_up(length, mtu)} * headers.wire_bytes());
   };
@@ -132,6 +152,7 @@ void Connections::connect(const QpAttributes& attributes) {
       path.traffic_class = *transfer.priority << 5 | (path.traffic_class.value_or(0) & 0x1f);
     }
     connection.qp = &objects.scratch_connection(spec, *cqs[transfer.from], *cqs[transfer.to]);
+    if (transfer.priority) require_priority(*connection.qp, *transfer.priority, place_);
     connection.times.on_wire = time_on_wire(*connection.qp, connection.messages);
   }
 }

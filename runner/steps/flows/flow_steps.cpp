@@ -98,10 +98,15 @@ Transfers FlowsStep::draw(Run& run) const {
   if (receivers.size() == 1) std::erase(senders, receivers.front());
   if (senders.size() == 1) std::erase(receivers, senders.front());
   if (senders.empty()) refuse(place, "flows need at least 2 hosts");
-  const auto links = static_cast<double>(std::min(senders.size(), receivers.size()));
+  const auto capacity_of = [&run](const std::vector<NodeId>& hosts) {
+    double gbps = 0;
+    for (const NodeId host : hosts)
+      gbps += run.profile().link.host_cable(run.scenario.link, host).gbps;
+    return gbps;
+  };
   const SizeDistribution distribution = sizes ? *sizes : SizeDistribution(*size);
   const Arrivals arrivals{distribution, scale,
-                          load * links * run.profile().link.gbps(run.scenario.link), count,
+                          load * std::min(capacity_of(senders), capacity_of(receivers)), count,
                           run.scenario.seed};
   Transfers transfers = arrivals.draw(senders, receivers);
   if (transfers.back().start >= type::kLongestTime) {

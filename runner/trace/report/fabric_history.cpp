@@ -83,9 +83,7 @@ std::string FabricHistory::flow_name(Sender sender) const {
 
 std::string FabricHistory::lane_name(PortLane lane) const {
   const auto [port, number] = lane;
-  const std::vector<std::string>& hosts = subject_.names.hosts();
-  const bool has_own_name = port.tier == FabricPort::Tier::host && port.index < hosts.size();
-  const std::string owner = has_own_name ? hosts[port.index] : name(port);
+  std::string owner = name(port, subject_.names.hosts());
   if (number == 0) return owner;
   return fmt::format("{} {} {}", owner, subject_.link == LinkType::ethernet ? "priority" : "VL",
                      number);
