@@ -13,7 +13,9 @@ constexpr size_t kCommonHeaderSize = 24;
 /// With the header for segments, which some classes have.
 constexpr size_t kShortestDatagram = 36;
 
-uint32_t oui_of(const ib_user_mad_reg_req& request) { return be24(0).get<uint32_t>(request.oui); }
+uint32_t oui_of(const ib_user_mad_reg_req& request) {
+  return request.oui[0] << 16 | request.oui[1] << 8 | request.oui[2];
+}
 uint32_t oui_of(const ib_user_mad_reg_req2& request) { return request.oui; }
 
 Path path_in(const ib_user_mad_hdr& header) {

@@ -13,6 +13,10 @@
 namespace hcasim::runner {
 namespace {
 
+bool is_on_the_wire(const rtl::Design& design) {
+  return design.choice.slot == rtl::Slot::port || design.choice.slot == rtl::Slot::peer;
+}
+
 /// FST is written with seeks, and coverage is read back.
 std::string check_plain_file(const std::string& path) {
   const bool plain =
@@ -79,11 +83,12 @@ BatchExtension add_cosimulation_options(CLI::App& command) {
                 if (!fst.empty() && !names_folder(fst)) check_writable(fst);
                 state->designs = load_designs(state->options);
               },
-          .skips =
-              [state](const Scenario& scenario) {
-                return Cosimulation::misfit(state->designs, scenario.link, scenario.hosts,
-                                            dialled_ip(scenario));
-              },
+          .skips = [state](const Scenario& scenario) -> std::string {
+            if (scenario.needs_line_rate && std::ranges::any_of(state->designs, is_on_the_wire))
+              return "needs the line's rate, which a block on the wire may not have";
+            return Cosimulation::misfit(state->designs, scenario.link, scenario.hosts,
+                                        dialled_ip(scenario));
+          },
           .observe =
               [state](const Job& job, const RunSetting& setting) {
                 Observers observers;

@@ -181,6 +181,7 @@ struct Scenario {
   std::vector<Ref> adapters;
   /// Runs on adapters of another family are skipped.
   const Family* family = nullptr;
+  bool needs_line_rate = false;
   /// Keys of the adapter's profile that this scenario changes.
   Node profile;
   LinkType link = LinkType::infiniband;

@@ -115,6 +115,7 @@ const Table& scenario_keys() {
     .key("name", &S::name, text(), "What reports call it; by default the file's name")
     .key("adapter", &S::adapters, text(), "Profiles, by name or by path from this file: one run for each. By default connectx-5")
     .key("family", &S::family, choice(family_names()), "Skip the runs on adapters of the other family")
+    .key("needs_line_rate", &S::needs_line_rate, flag(), "Skip the runs that have an RTL block in the slot `port` or `peer`, which may be slower than the link")
     .key("profile", &S::profile, record(profile_keys), "Keys of the adapter's profile to change")
     .key("link", &S::link, choice(names::kLinks), "The link layer of every port")
     .key("fabric", &S::fabric, choice(names::kFabrics), "One switch for all hosts, or a cable between two")

@@ -33,14 +33,9 @@ TEST_F(ShippedBlocks, PassTheSuiteInLockstepUnderBackPressure) {
 }
 
 TEST_F(ShippedBlocks, TheIcrcCheckerPassesTheSuiteInLockstep) {
-  // Under back-pressure the block is slower than the links that these are to fill.
-  std::filesystem::copy(HCASIM_SOURCE_DIR "/configs/scenarios", "suite",
-                        std::filesystem::copy_options::recursive);
-  std::filesystem::rename("suite/congestion/cnp_from_peer.yaml", "suite/cnp_from_peer.yaml");
-  std::filesystem::remove_all("suite/congestion");
-  EXPECT_THAT(expect_status(0, "suite --rtl port --lockstep"),
+  EXPECT_THAT(expect_status(0, HCASIM_SOURCE_DIR "/configs/scenarios --rtl port --lockstep"),
               testing::AllOf(testing::ContainsRegex("PASS +rtl/random_frames"),
-                             testing::ContainsRegex("PASS +cnp_from_peer")));
+                             testing::ContainsRegex("PASS +congestion/cnp_from_peer")));
 }
 
 TEST_F(ShippedBlocks, CyclesCountAsTime) {

@@ -2,6 +2,7 @@
 # come in: 25,000 bytes at 10 Gb/s. The switch has room for them.
 adapter: connectx-5
 link: ethernet
+needs_line_rate: true
 profile:
   link: {ethernet_gbps: 10, cable_latency_ns: 10000, switch_buffer_bytes: 8KiB, headroom_bytes: 32KiB}
 qps:

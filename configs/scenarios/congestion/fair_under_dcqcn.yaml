@@ -3,6 +3,7 @@
 adapter: connectx-5
 family: mlx5
 link: ethernet
+needs_line_rate: true
 fabric: leaf_spine
 profile:
   link: {ethernet_gbps: 10, switch_ports: 6, routing: destination, shared_buffer_bytes: 2MiB,

@@ -3,6 +3,7 @@
 adapter: connectx-5
 family: mlx5
 link: ethernet
+needs_line_rate: true
 profile:
   link: {ecn: true, ecn_min_bytes: 0, ecn_max_bytes: 0, cables: [{host: 1, gbps: 2.5}]}
 hosts: {source: {}, sink: {}}

@@ -3,6 +3,7 @@
 adapter: connectx-5
 family: mlx5
 link: ethernet
+needs_line_rate: true
 fabric: leaf_spine
 profile:
   link: {ethernet_gbps: 10, uplink_gbps: 40, oversubscription: 2, routing: destination,

@@ -4,6 +4,7 @@
 adapter: connectx-5
 family: mlx5
 link: ethernet
+needs_line_rate: true
 profile:
   link: {ethernet_gbps: 2.5, switch_buffer_bytes: 32KiB, strict_priorities: [5]}
 hosts: {sink: {vlans: [10]}, one: {vlans: [10]}, two: {}}

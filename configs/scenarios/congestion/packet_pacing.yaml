@@ -2,6 +2,7 @@
 adapter: connectx-5
 family: mlx5
 link: ethernet
+needs_line_rate: true
 vars:
   frame: [{data: {hex: 020000000002 020000000001 88b5}}, {length: 1212}]
 qps:

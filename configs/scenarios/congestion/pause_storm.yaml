@@ -2,6 +2,7 @@
 # the spine, which pauses the sender's leaf.
 adapter: [connectx-3, connectx-5]
 link: ethernet
+needs_line_rate: true
 fabric: leaf_spine
 profile:
   link: {priorities: true, ethernet_gbps: 10, routing: destination, switch_buffer_bytes: 4KiB, stall_warning_us: 1000}

@@ -1,6 +1,7 @@
 # As enough_headroom, but with room for 4 KiB of the 25,000 bytes. Packets are lost in spite of PFC.
 adapter: connectx-5
 link: ethernet
+needs_line_rate: true
 profile:
   link: {ethernet_gbps: 10, cable_latency_ns: 10000, switch_buffer_bytes: 8KiB, headroom_bytes: 4KiB}
 qps:

@@ -151,6 +151,9 @@ void use_files(Script& script, uint8_t management_class, uint16_t attribute) {
               request_for(management_class, method, attribute)};
     script.add(Action::write, 0, shim::bytes_of(message));
   }
+  // The older form of the request.
+  script.add(Action::close, 1)
+      .add(Action::ioctl, 1 | 1 << 8, shim::bytes_of(ib_user_mad_reg_req{.qpn = 1}));
   script.add(Action::close, 1).add(Action::ioctl, 3 << 8, shim::bytes_of(uint32_t{0}));
 }
 
