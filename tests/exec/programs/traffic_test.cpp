@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <numeric>
@@ -217,7 +218,7 @@ TEST(Memory, BothEndsMayBeOnOneAdapter) {
   EXPECT_EQ(a.memory, b.memory);
 }
 
-TEST(Events, ThousandsMayWaitUnread) {
+TEST(UnreadEvents, ThousandsMayWaitUnread) {
   constexpr unsigned kEvents = 3000;
   const Couple couple;
   const Endpoint& a = couple.a;
@@ -247,7 +248,7 @@ class Poster {
  public:
   static constexpr uint64_t kQps = 32;
 /// With one at a time, a later doorbell cannot make up for a lost one.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   static constexpr uint64_t kRequestsPerQp = 200;  // A sanitized simulator would take minutes.
 #else
   static constexpr uint64_t kRequestsPerQp = 8000;
