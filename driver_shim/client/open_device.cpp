@@ -172,7 +172,8 @@ void OpenDevice::abort_requests(ibv_qp_ex* qp) {
 /// A provider call rings at most once, and most often where the last one did.
 bool OpenDevice::collect_one() {
   const uint32_t groups = directory_->group_count;
-  if (groups > mapped_groups_) [[unlikely]] map_groups(groups);
+  if (groups > mapped_groups_) [[unlikely]]
+    map_groups(groups);
   for (uint32_t tried = 0; tried < groups; ++tried) {
     if (collect_from(last_group_)) return true;
     if (++last_group_ == groups) last_group_ = 0;

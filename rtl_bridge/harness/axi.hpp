@@ -68,7 +68,10 @@ class RegisterPort {
     writes_.push({address, value, std::move(purpose)});
   }
   void drive() {
-    if (busy() && !started_) start();
+    if (!busy()) return;
+    if (!started_) return start();
+    // A block must not look at data that it has taken.
+    if (!data_.pending()) wdata_.set(~writes_.front().value);
   }
   void sample() {
     if (response_.transferred()) finish();

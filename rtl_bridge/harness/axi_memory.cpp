@@ -82,7 +82,9 @@ AxiReadPort::AxiReadPort(Ports& ports, const std::string& name, AxiTarget& targe
       data_(ports.input(name + "_rdata_i", 8 * lanes_)),
       response_(ports.input(name + "_rresp_i", 2)),
       last_(ports.input(name + "_rlast_i")),
-      id_(id_input(ports, name + "_rid_i", address_channel_.id_width())) {}
+      id_(id_input(ports, name + "_rid_i", address_channel_.id_width())) {
+  data_channel_.is_progress = false;
+}
 
 void AxiReadPort::take_burst(uint64_t edge) {
   AxiBurst burst = address_channel_.burst();
@@ -117,7 +119,9 @@ AxiWritePort::AxiWritePort(Ports& ports, const std::string& name, AxiTarget& tar
       response_channel_(ports, name + "_b"),
       response_(ports.input(name + "_bresp_i", 2)),
       id_(id_input(ports, name + "_bid_i", address_channel_.id_width())),
-      pressure_(ports.pressure) {}
+      pressure_(ports.pressure) {
+  response_channel_.is_progress = false;
+}
 
 void AxiWritePort::drive(uint64_t edge) {
   data_channel_.set_blocked(bursts_.empty());

@@ -79,6 +79,9 @@ class Source {
     return true;
   }
 
+  /// Not so for answers from memory: a block in a loop could ask for them for ever.
+  bool is_progress = true;
+
  private:
   uint8_t& valid_;
   const uint8_t& ready_;

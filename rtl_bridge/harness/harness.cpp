@@ -113,7 +113,7 @@ bool Harness::cycle() {
     return false;
   }
   for (Source* source : ports_->sources) {
-    if (source->sample()) note_progress();
+    if (source->sample() && source->is_progress) note_progress();
   }
   sample();
   if (cycles_ - last_progress_ >= placement_.design.choice.stall_cycles) fail_stalled();

@@ -18,7 +18,7 @@ struct BarWrite {
 /// Each doorbell in the first of each group of pages, by kind.
 std::vector<std::vector<BarWrite>> find_doorbells(const Family& family) {
   const std::array<uint8_t, kWriteCombiningSize> zeros{};
-  const uint64_t end = family.pci.doorbells.offset + family.pci.doorbells.size;
+  const uint64_t end = family.pci.bars.back().offset + family.pci.bars.back().size;
   std::map<Doorbell::Kind, std::vector<BarWrite>> found;
   for (uint64_t page = 0; page < end; page += kPagesAlike * kPageSize) {
     for (uint64_t address = page; address < page + kPageSize; address += 4) {

@@ -52,6 +52,12 @@ TEST_F(RandomWorkFinds, ARingOffsetThatIsTooNarrow) {
   EXPECT_THAT(run_suite("wqes", "send_queue=my/send_queue.sv"), HasSubstr("send_queue"));
 }
 
+TEST_F(RandomWorkFinds, ABlockThatReadsMemoryForEver) {
+  edit({"send_queue.sv", "sent_all_q || sends_last ? Store", "sent_all_q && sends_last ? Store"});
+  EXPECT_THAT(run_suite("wqes", "send_queue=my/send_queue.sv,stall_cycles=5000"),
+              HasSubstr("stalled"));
+}
+
 TEST_F(RandomWorkFinds, ConnectionsThatShareTheirWriteInProgress) {
   edit({"roce_responder.sv", ": rests_q[slot];", ": rests_q[0];"});
   edit({"roce_responder.sv", "rests_q[slot]    <=", "rests_q[0] <="});

@@ -8,9 +8,9 @@
 #include "driver_shim/uverbs/methods/methods.hpp"
 #include "runner/testbed/fresh_kernel.hpp"
 #include "runner/testbed/hardware.hpp"
+#include "tests/fuzz/support/arena.hpp"
 #include "tests/fuzz/support/require.hpp"
 #include "tests/fuzz/support/two_hosts.hpp"
-#include "tests/fuzz/support/arena.hpp"
 
 namespace hcasim::fuzz {
 
