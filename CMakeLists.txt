@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(hcasim VERSION 0.3.0 LANGUAGES CXX)
+project(hcasim VERSION 0.2.0 LANGUAGES CXX)
 
 option(HCASIM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HCASIM_UNITY "Compile each folder as one unit: faster to build, and faster to run" ON)

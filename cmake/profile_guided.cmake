@@ -18,4 +18,6 @@ endif()
 # Those that a packet or a request passes through.
 foreach(layer firmware_if model driver_shim testbed scenarios)
   target_compile_options(hcasim_${layer} PRIVATE ${options})
+  # With a profile, GCC warns of paths that cannot be taken.
+  set_target_properties(hcasim_${layer} PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 endforeach()
