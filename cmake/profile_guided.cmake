@@ -9,6 +9,10 @@ if(HCASIM_PROFILE STREQUAL collect)
 elseif(HCASIM_PROFILE STREQUAL use)
   # What the training has not reached is optimised as usual, and not for size.
   set(options -fprofile-use -fprofile-partial-training -Wno-missing-profile)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # GCC would copy payload with `rep movsq`, which is slower than libc.
+    list(APPEND options -mstringop-strategy=libcall)
+  endif()
 elseif(HCASIM_PROFILE)
   message(FATAL_ERROR "HCASIM_PROFILE is '${HCASIM_PROFILE}', but must be collect, use or empty")
 else()

@@ -68,7 +68,8 @@ TEST_F(Flows, LoadAndSlowdownFollowTheHostsCables) {
   const nlohmann::json slow_cables =
       row(work + "--set 'link.cables=[{host: 0, gbps: 25}, {host: 1, gbps: 25}]'");
   for (const char* figure : {"bw_gbps", "slowdown_avg"})
-    EXPECT_THAT(slow_cables.at(figure), within_percent(5, slow_adapters.at(figure))) << figure;
+    EXPECT_THAT(slow_cables.at(figure).get<double>(), within_percent(5, slow_adapters.at(figure)))
+        << figure;
 }
 
 TEST_F(Flows, WhatCannotActIsNotPassedOverInSilence) {
