@@ -29,7 +29,8 @@ std::vector<SwitchCounts> Fabric::counts() const {
 
 Fabric::Tier Fabric::add_tier(FabricPort::Tier tier, uint32_t count, uint32_t paths_below) {
   Tier added;
-  for (uint16_t index = 0; index < count; ++index) {
+  for (uint32_t number = 0; number < count; ++number) {
+    const auto index = static_cast<uint16_t>(number);
     const Switch::Position position{tier, index, switches_.size(), paths_below};
     added.push_back(
         &switches_.emplace_back(FabricPort{tier, index}.owner().c_str(), rules_, position));

@@ -139,7 +139,7 @@ bool SendQueueSlot::may_start(const Job& job) const {
   if (job.kind == Job::Kind::open)
     return jobs_under_way_ == 0 && !ports_.ringing() && !ports_.mem.busy();
   if (job.kind == Job::Kind::doorbell) return !ports_.ringing();
-  return !ports_.asking() && !(ports_.ringing() && ports_.rung() == job.queue->place);
+  return !ports_.asking() && (!ports_.ringing() || ports_.rung() != job.queue->place);
 }
 
 void SendQueueSlot::start(Job job) {

@@ -155,7 +155,7 @@ tools() {
 for part; do
   case $part in
     peers | paths | growth | tools) "$part" ;;
-    rtl) echo && "$bin/rtl-bench" && "$here/rtl/peer.sh" "$hcasim" && "$here/rtl/benches.sh" "$bin/.." ;;
+    rtl) echo && "$bin/rtl-bench" && "$here/rtl/slots.sh" "$hcasim" && "$here/rtl/benches.sh" "$bin/.." ;;
     exec) echo && "$here/exec/run.sh" "$bin/.." ;;
     vm) "$here/vm/run.sh" "$bin/.." ;;
     *)

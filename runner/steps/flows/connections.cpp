@@ -84,7 +84,8 @@ class Starter {
         order_(transfers.size()),
         timer_(run.testbed.scheduler(), Callback<>::to<&Starter::start_next>(this)) {
     std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::stable_sort(order_, {}, [&](size_t index) { return transfers[index].start; });
+    std::ranges::sort(order_, {},
+                      [&](size_t index) { return std::pair(transfers[index].start, index); });
     wait_for_next();
   }
 

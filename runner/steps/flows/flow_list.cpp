@@ -26,7 +26,8 @@ ListedFlow flow_of(std::span<Node> cells) {
     entry.key = keys[column];
     if (entry.key == "at" && !entry.text.ends_with('s')) {
       // Files give seconds with any number of digits.
-      const double seconds = type::real(0, type::kLongestTime / kSecond).read_bounded_real(entry);
+      const double seconds =
+          type::real(0, static_cast<double>(type::kLongestTime) / kSecond).read_bounded_real(entry);
       entry.text = fmt::format("{:.0f}ps", seconds * kSecond);
     }
   }

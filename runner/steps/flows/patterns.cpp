@@ -10,7 +10,7 @@ Transfers Arrivals::draw(HostList senders, HostList receivers) const {
   std::mt19937_64 random(seed);
   const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
   const double mean_gap_ns = sizes.mean() * scale * 8 / gbps;
-  constexpr double kLatestNs = type::kLongestTime / kNanosecond;
+  constexpr double kLatestNs = static_cast<double>(type::kLongestTime) / kNanosecond;
   Transfers transfers(count);
   double ns = 0;
   for (Transfer& transfer : transfers) {

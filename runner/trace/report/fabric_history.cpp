@@ -29,7 +29,8 @@ std::string largest_json(Map& all, size_t most, Rank rank, ToJson to_json) {
     if (const double value = rank(entry); value > 0) ranked.emplace_back(value, &entry);
   }
   const size_t count = ranked.size();
-  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.first; });
+  std::ranges::sort(ranked, {},
+                    [](const auto& each) { return std::pair(-each.first, each.second->first); });
   ranked.resize(std::min(count, most));
   std::ranges::sort(ranked, {}, [](const auto& each) { return each.second->first; });
   return fmt::format(R"({{"count":{},"series":{}}})", count,
