@@ -79,7 +79,7 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
   va_start(arguments, request);
   void* argument = va_arg(arguments, void*);
   va_end(arguments);
-  const OpenDevice* device = OpenDevice::find(fd);
+  OpenDevice* device = OpenDevice::find(fd);
   if (device == nullptr) {
     KernelLink* kernel = kernel_link();
     const auto result =
@@ -87,7 +87,8 @@ int ioctl(int fd, unsigned long request, ...) noexcept {
     return result ? *result : next<ioctl>("ioctl")(fd, request, argument);
   }
   const int error = device->link().ioctl(fd, request, argument);
-  return error == 0 ? 0 : failure(error);
+  if (error != 0) return failure(error);
+  return device->map_new_groups() ? 0 : failure(ENOMEM);
 }
 
 /// libibverbs lists devices by netlink if it can, and must not find the real ones.

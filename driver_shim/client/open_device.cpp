@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -171,9 +169,7 @@ void OpenDevice::abort_requests(ibv_qp_ex* qp) {
 
 /// A provider call rings at most once, and most often where the last one did.
 bool OpenDevice::collect_one() {
-  const uint32_t groups = directory_->group_count;
-  if (groups > mapped_groups_) [[unlikely]]
-    map_groups(groups);
+  const uint32_t groups = mapped_groups_.load(std::memory_order_relaxed);
   for (uint32_t tried = 0; tried < groups; ++tried) {
     if (collect_from(last_group_)) return true;
     if (++last_group_ == groups) last_group_ = 0;
@@ -181,17 +177,18 @@ bool OpenDevice::collect_one() {
   return false;
 }
 
-/// The program's hooks on `mremap` must not run inside a post.
-void OpenDevice::map_groups(uint32_t count) {
+bool OpenDevice::map_new_groups() {
+  if (directory_->group_count <= mapped_groups_) return true;
+  const std::lock_guard lock(pages_lock_);
+  const uint32_t count = directory_->group_count;
   const size_t size = size_t{count} * directory_->group_size;
+  // The program's hooks on `mremap` must not run under the lock.
   const long moved = raw_syscall(SYS_mremap, pages_, mapped_size_, size, MREMAP_MAYMOVE);
-  if (moved < 0) {
-    std::fputs("hcasim: out of memory for a doorbell page\n", stderr);
-    std::abort();
-  }
+  if (moved < 0) return false;
   pages_ = reinterpret_cast<uint8_t*>(moved);
   mapped_size_ = size;
   mapped_groups_ = count;
+  return true;
 }
 
 bool OpenDevice::collect_from(uint32_t group) {

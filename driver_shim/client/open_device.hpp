@@ -31,6 +31,8 @@ class OpenDevice {
   void wrap(ibv_context& context);
   void wrap(ibv_qp_ex& qp);
   void collect_all();
+  /// After each call that may have added a UAR. A post must not change the program's mappings.
+  bool map_new_groups();
 
  private:
   using CompleteRequests = decltype(ibv_qp_ex::wr_complete);
@@ -56,7 +58,6 @@ class OpenDevice {
 
   bool collect_one();
   bool collect_from(uint32_t group);
-  void map_groups(uint32_t count);
 
   static inline std::array<std::atomic<OpenDevice*>, kMaxDescriptors> table_{};
 
@@ -66,7 +67,7 @@ class OpenDevice {
   /// Only the groups in use are mapped: thousands of hosts would otherwise exhaust `ulimit -v`.
   uint8_t* pages_;
   size_t mapped_size_ = kPageSize;
-  uint32_t mapped_groups_ = 0;
+  std::atomic<uint32_t> mapped_groups_ = 0;
   uint32_t last_group_ = 0;
   /// Held from before a provider call until its doorbell is collected, since the next call could
   /// overwrite it.
