@@ -166,6 +166,9 @@ mkdir "$work"/{bin,blocks,seen,home,checkout}
 cd "$work/checkout"
 cp -r "$source_dir"/{configs,examples,rtl_bridge,tests,traces} .
 ln -s "$build" build
+# Verilator's runtime takes long to compile, and the build has done so.
+mkdir -p "$HCASIM_CACHE_DIR/rtl"
+for runtime in "$build"/cache/rtl/runtime-*/; do ln -s "$runtime" "$HCASIM_CACHE_DIR/rtl"; done
 if [[ $page == help ]]; then help_page; else cat "$source_dir/$page"; fi | split_blocks
 
 # shellcheck source=tests/docs/rules.sh

@@ -105,6 +105,7 @@ rules_for_library() {
 rules_for_rtl() {
   own_scenarios send.yaml
   cp rtl_bridge/blocks/cqe_writer.sv my_writer.sv
+  exempt_command 'configs/scenarios --rtl' 'the rtl tests run the suite so'
   for design in rtl/files.f mac.f; do
     exempt "port=$design" "it needs the reader's design; the rtl tests use each of these keys"
   done

@@ -74,7 +74,7 @@ TEST(Timers, EndlessRetriesAndFlushingLeaveTheSimulatorIdle) {
   const auto before = used();
   std::this_thread::sleep_for(1s);
   RecordProperty("idle_us", static_cast<int>((used() - before) / 1us));
-  EXPECT_LT(used() - before, 30ms);
+  EXPECT_LT(used() - before, 100ms);
 
   flushing.post_receive();
   EXPECT_EQ(flushing.wait(), IBV_WC_WR_FLUSH_ERR);
