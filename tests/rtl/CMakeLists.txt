@@ -13,7 +13,7 @@ add_library(rtl_runtime OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/rtl_bridge
 target_include_directories(rtl_runtime SYSTEM PRIVATE ${verilator_INCLUDE_DIRS})
 target_compile_options(rtl_runtime PRIVATE -include ${PROJECT_SOURCE_DIR}/rtl_bridge/kit/console.hpp)
 
-# With small tables, since each bit of a RAM becomes a flip-flop.
+# With small tables, which are quick.
 foreach(block "cqe_writer -GLogCqs=2" doorbell icrc_checker "send_queue -GLogQueues=2"
               "roce_responder -GConnections=2 -GRegions=2")
   separate_arguments(block)

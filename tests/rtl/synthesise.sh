@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: synthesise.sh TOOLS BLOCK [-GPARAMETER=VALUE...]
-# Synthesises a shipped block to gates with Yosys, and fails on a latch, a loop or a wire without
+# Synthesises a shipped block to gates and RAMs with Yosys, and fails on a latch, a loop or a wire without
 # exactly one driver. TOOLS is a prefix in which to look for Yosys first.
 set -euo pipefail
 
@@ -14,4 +14,4 @@ fi
 cd "$(dirname "$(readlink -f "$0")")/../../rtl_bridge/blocks"
 packages=(*_pkg.sv)
 yosys -q -p "read_slang -DSYNTHESIS -y . -I . $* ${packages[*]} $block.sv --top $block" \
-  -p "synth -noabc -top $block; check -assert; select -assert-none t:*LATCH*; tee -o /dev/stdout stat"
+  -p "synth -top $block -run :fine; techmap; opt_clean; check -assert; select -assert-none t:*LATCH*; tee -o /dev/stdout stat"
